@@ -1,0 +1,3 @@
+from olmtool.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module a job. An action takes values and returns values; it prints nothing."""

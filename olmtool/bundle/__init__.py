@@ -1,0 +1,1 @@
+"""Bundles: the model, and how one is loaded, assembled and written."""

@@ -1,0 +1,50 @@
+"""The fixed names of the `registry+v1` bundle format."""
+
+MANIFESTS_DIR = "manifests"
+METADATA_DIR = "metadata"
+ANNOTATIONS_FILE = "annotations.yaml"
+MEDIA_TYPE = "registry+v1"
+
+CSV_KIND = "ClusterServiceVersion"
+CSV_API_VERSION = "operators.coreos.com/v1alpha1"
+
+_BUNDLE = "operators.operatorframework.io.bundle."
+MEDIA_TYPE_KEY = f"{_BUNDLE}mediatype.v1"
+MANIFESTS_KEY = f"{_BUNDLE}manifests.v1"
+METADATA_KEY = f"{_BUNDLE}metadata.v1"
+PACKAGE_KEY = f"{_BUNDLE}package.v1"
+CHANNELS_KEY = f"{_BUNDLE}channels.v1"
+DEFAULT_CHANNEL_KEY = f"{_BUNDLE}channel.default.v1"
+OPENSHIFT_VERSIONS_KEY = "com.redhat.openshift.versions"
+
+SKIP_RANGE_ANNOTATION = "olm.skipRange"
+
+INSTALL_MODES = ("OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces")
+
+SUPPORTED_KINDS = frozenset(
+    {
+        CSV_KIND,
+        "ClusterRole",
+        "ClusterRoleBinding",
+        "ConfigMap",
+        "ConsoleCLIDownload",
+        "ConsoleLink",
+        "ConsolePlugin",
+        "ConsoleQuickStart",
+        "ConsoleYAMLSample",
+        "CustomResourceDefinition",
+        "NetworkPolicy",
+        "PodDisruptionBudget",
+        "PodMonitor",
+        "PriorityClass",
+        "PrometheusRule",
+        "Role",
+        "RoleBinding",
+        "Secret",
+        "Service",
+        "ServiceAccount",
+        "ServiceMonitor",
+        "VerticalPodAutoscaler",
+    }
+)
+"""What `manifests/` may hold. OLM goes by the kind alone and ignores the API group."""

@@ -1,0 +1,1 @@
+"""What every other package builds on: errors, findings, YAML, versions, files, config."""

@@ -1,0 +1,218 @@
+"""A user's YAML or JSON file, and the values in it, each of which knows where it is written."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from olmtool.core.errors import InputError
+from olmtool.core.location import Location
+from olmtool.core.yaml.positions import Position, json_positions, yaml_positions
+from olmtool.core.yaml.reader import KeyPath, Parsed, ParseError, decode, parse
+from olmtool.core.yaml.scalars import scalar_text
+
+
+class SourceFile:
+    """One file, parsed at most once and only when asked. Bad content is data: see `error`."""
+
+    def __init__(self, path: str, content: bytes, read_error: InputError | None = None) -> None:
+        self.path = path
+        """As it is shown to the user."""
+        self.content = content
+        self._read_error = read_error
+        self._json_positions: dict[int, Position] = {}
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def location(self) -> Location:
+        return Location(self.path)
+
+    @property
+    def error(self) -> InputError | None:
+        """Why the file could not be read or parsed. It then has no documents."""
+        return self._outcome[1]
+
+    @property
+    def is_json(self) -> bool:
+        return self._outcome[0].json_offsets is not None
+
+    @cached_property
+    def documents(self) -> tuple["Node", ...]:
+        """The documents that are not empty."""
+        values = self._outcome[0].values
+        return tuple(Node(v, self, index) for index, v in enumerate(values) if v is not None)
+
+    @property
+    def root(self) -> "Node":
+        """The first document that is not empty, or an absent node."""
+        return self.documents[0] if self.documents else Node(None, self, -1)
+
+    def require_documents(self) -> tuple["Node", ...]:
+        """The documents, for callers that cannot go on without them."""
+        if self.error:
+            raise self.error
+        return self.documents
+
+    def require_text(self) -> str:
+        """The content of a file that is prose rather than YAML."""
+        if self._read_error:
+            raise self._read_error
+        try:
+            return decode(self.content)
+        except ParseError as error:
+            raise self._input_error(error) from None
+
+    @property
+    def repeated_keys(self) -> list["Node"]:
+        """The keys that a YAML mapping gives twice, each at its last occurrence."""
+        repeated = self._outcome[0].repeated_keys
+        return [Node(path[-1], self, index, path, at_key=True) for index, path in repeated]
+
+    @cached_property
+    def text(self) -> str:
+        """The decoded content; empty if it is not text."""
+        try:
+            return decode(self.content)
+        except ParseError:
+            return ""
+
+    @cached_property
+    def _outcome(self) -> tuple[Parsed, InputError | None]:
+        if self._read_error:
+            return Parsed([]), self._read_error
+        try:
+            return parse(decode(self.content)), None
+        except ParseError as error:
+            return Parsed([]), self._input_error(error)
+
+    def _input_error(self, error: ParseError) -> InputError:
+        return InputError(error.message, error.help, self.at(error.line, error.column))
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _yaml_positions(self) -> list[Position]:
+        return yaml_positions(self.text)
+
+    def positions(self, document: int) -> Position:
+        offsets = self._outcome[0].json_offsets
+        if offsets is None:
+            return self._yaml_positions[document]
+        if document not in self._json_positions:
+            self._json_positions[document] = json_positions(self.text, offsets[document])
+        return self._json_positions[document]
+
+    def at(self, line: int, column: int = 1, width: int = 1) -> Location:
+        known = self.text and line <= len(self._lines)
+        source = self._lines[line - 1].rstrip("\r") if known else None
+        return Location(self.path, line, column, width, source)
+
+
+class Node:
+    """A value and the way to it. Looking into a node never fails, whatever its shape.
+
+    A key that is not there gives an absent node, which is located at its nearest ancestor.
+    A value of the wrong type reads as empty, so that one rule reports the wrong shape and
+    the others need no guards. Treat `value` as read-only.
+    """
+
+    __slots__ = ("_at_key", "document", "file", "path", "value")
+
+    def __init__(
+        self, value: Any, file: SourceFile, document: int, path: KeyPath = (), at_key: bool = False
+    ) -> None:
+        self.value = value
+        self.file = file
+        self.document = document
+        self.path = path
+        self._at_key = at_key
+
+    def __repr__(self) -> str:
+        return f"Node({self.file.path}, {self.dotted_path})"
+
+    def __getitem__(self, step: str | int) -> "Node":
+        value = self.value
+        if type(value) is dict:
+            child = value.get(step)
+        elif type(value) is list and type(step) is int and 0 <= step < len(value):
+            child = value[step]
+        else:
+            child = None
+        return Node(child, self.file, self.document, (*self.path, step))
+
+    def __iter__(self) -> Iterator["Node"]:
+        """The items of a list."""
+        return map(self.__getitem__, range(len(self.value) if type(self.value) is list else 0))
+
+    def __contains__(self, key: str) -> bool:
+        """Whether a mapping has the key, even with a null value."""
+        return type(self.value) is dict and key in self.value
+
+    def __bool__(self) -> bool:
+        """False when absent, null, false, zero or empty."""
+        return bool(self.value)
+
+    def entries(self) -> Iterator[tuple[str, "Node"]]:
+        """The keys and values of a mapping."""
+        return ((key, self[key]) for key in self.mapping)
+
+    def with_value(self, value: Any) -> "Node":
+        """Another value that is reported at this place, such as a normalised copy."""
+        return Node(value, self.file, self.document, self.path)
+
+    @property
+    def present(self) -> bool:
+        """Neither absent nor null."""
+        return self.value is not None
+
+    @property
+    def mapping(self) -> dict[str, Any]:
+        return self.value if type(self.value) is dict else {}
+
+    @property
+    def text(self) -> str:
+        """A string, or a number or boolean as Go's tools convert it; otherwise empty."""
+        value = self.value
+        if type(value) is str:
+            return value
+        return scalar_text(value) if isinstance(value, int | float) else ""
+
+    @property
+    def texts(self) -> list[str]:
+        return [item.text for item in self]
+
+    @property
+    def literal(self) -> str:
+        """Like `text`, but a number or boolean as it was typed: `4.10`, not `4.1`."""
+        if not isinstance(self.value, int | float):
+            return self.text
+        position, exact = self.file.positions(self.document).find(self.path)
+        return (exact and position.literal) or self.text
+
+    @property
+    def key(self) -> "Node":
+        """This node, located at its key rather than at its value."""
+        return Node(self.value, self.file, self.document, self.path, at_key=True)
+
+    @property
+    def dotted_path(self) -> str:
+        """Such as `spec.versions[0].name`."""
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
+        return "".join(steps).removeprefix(".")
+
+    @property
+    def location(self) -> Location:
+        if self.document < 0:
+            return self.file.location
+        position, exact = self.file.positions(self.document).find(self.path)
+        # A collection starts on the line after its key, where the reader would not look for it.
+        at_value = exact and not self._at_key and position.literal
+        span = position.span if at_value else position.key_span or position.span
+        return self.file.at(span.line + 1, span.column + 1, span.width)
+
+    def error(self, message: str, help: str) -> InputError:
+        return InputError(message, help, self.location)

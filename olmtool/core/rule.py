@@ -1,0 +1,71 @@
+"""How a rule is declared, and what it yields."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from olmtool.core.document import Node
+from olmtool.core.findings import Severity
+from olmtool.core.location import Location
+
+Subject = TypeVar("Subject")
+
+
+class Fault(NamedTuple):
+    """One thing that a rule found. The engine makes a `Finding` of it."""
+
+    message: str
+    """What is wrong, in the author's own values."""
+    at: Node | Location
+    help: str
+    """The edit that fixes it."""
+    severity: Severity | None = None
+    """Set only where this case differs from the rule's usual severity."""
+
+
+class Skip(NamedTuple):
+    """Yielded by a rule that could not check something."""
+
+    reason: str
+
+
+Check = Callable[[Subject], Iterable[Fault | Skip]]
+
+
+class Rule(NamedTuple):
+    id: str
+    severity: Severity
+    check: Check[Any]
+
+    @property
+    def group(self) -> str:
+        return self.id.partition("/")[0]
+
+    @property
+    def summary(self) -> str:
+        """What holds when the rule passes: the first paragraph of the check's docstring."""
+        return self._paragraphs[0]
+
+    @property
+    def explanation(self) -> str:
+        """What breaks for users otherwise: the rest of the docstring."""
+        return "\n\n".join(self._paragraphs[1:])
+
+    @property
+    def _paragraphs(self) -> list[str]:
+        return [" ".join(part.split()) for part in (self.check.__doc__ or "").split("\n\n")]
+
+
+class RuleSet(Generic[Subject]):
+    """The rules that read one kind of subject."""
+
+    def __init__(self) -> None:
+        self.rules: list[Rule] = []
+
+    def rule(self, id: str, severity: Severity) -> Callable[[Check[Subject]], Check[Subject]]:
+        """Declare a rule. The docstring of the function is its documentation."""
+
+        def declare(check: Check[Subject]) -> Check[Subject]:
+            self.rules.append(Rule(id, severity, check))
+            return check
+
+        return declare

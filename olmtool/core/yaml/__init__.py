@@ -1,0 +1,1 @@
+"""The one YAML reader and writer. Both follow the scalar rules of Kubernetes."""

@@ -1,0 +1,1 @@
+"""CustomResourceDefinitions, read the way the API server reads them."""

@@ -1,0 +1,91 @@
+"""A CRD of either API version, seen in the shape of `apiextensions.k8s.io/v1`."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from olmtool.core.document import Node
+
+CRD_KIND = "CustomResourceDefinition"
+CRD_V1 = "apiextensions.k8s.io/v1"
+CRD_V1BETA1 = "apiextensions.k8s.io/v1beta1"
+
+
+class Gvk(NamedTuple):
+    group: str
+    version: str
+    kind: str
+
+    @classmethod
+    def of(cls, api_version: str, kind: str) -> "Gvk":
+        group, _, version = api_version.rpartition("/")
+        return cls(group, version, kind)
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    def __str__(self) -> str:
+        return f"{self.kind} ({self.api_version})"
+
+
+class CrdVersion(NamedTuple):
+    name: str
+    served: bool
+    storage: bool
+    node: Node
+    schema: Node
+    """The `openAPIV3Schema`; absent if there is none."""
+    subresources: Node
+
+
+class Crd:
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.spec = node["spec"]
+        self.name = node["metadata"]["name"].text
+        self.group = self.spec["group"].text
+        self.kind = self.spec["names"]["kind"].text
+        self.plural = self.spec["names"]["plural"].text
+        self.is_v1beta1 = node["apiVersion"].text == CRD_V1BETA1
+
+    @property
+    def scope(self) -> str:
+        return self.spec["scope"].text or ("Namespaced" if self.is_v1beta1 else "")
+
+    @cached_property
+    def versions(self) -> tuple[CrdVersion, ...]:
+        spec = self.spec
+        if self.is_v1beta1 and not spec["versions"] and (only := spec["version"]):
+            schema = spec["validation"]["openAPIV3Schema"]
+            return (CrdVersion(only.text, True, True, only, schema, spec["subresources"]),)
+        return tuple(map(self._version, spec["versions"]))
+
+    def _version(self, node: Node) -> CrdVersion:
+        schema, subresources = node["schema"], node["subresources"]
+        if self.is_v1beta1:
+            schema = schema or self.spec["validation"]
+            subresources = subresources or self.spec["subresources"]
+        served, storage = node["served"].value is True, node["storage"].value is True
+        return CrdVersion(
+            node["name"].text, served, storage, node, schema["openAPIV3Schema"], subresources
+        )
+
+    def version(self, name: str) -> CrdVersion | None:
+        return next((version for version in self.versions if version.name == name), None)
+
+    def gvk(self, version: CrdVersion) -> Gvk:
+        return Gvk(self.group, version.name, self.kind)
+
+    @property
+    def conversion_client_config(self) -> Node:
+        conversion = self.spec["conversion"]
+        if self.is_v1beta1:
+            return conversion["webhookClientConfig"]
+        return conversion["webhook"]["clientConfig"]
+
+    @property
+    def conversion_review_versions(self) -> Node:
+        conversion = self.spec["conversion"]
+        return (conversion if self.is_v1beta1 else conversion["webhook"])[
+            "conversionReviewVersions"
+        ]

@@ -1,0 +1,1 @@
+"""The checks. A rule only reads the value it is given."""
