@@ -1,0 +1,13 @@
+"""The options of every command that reads `olmtool.yaml`."""
+
+import click
+
+config_option = click.option(
+    "--config",
+    metavar="FILE",
+    help="The settings file. Default: olmtool.yaml, if there is one.",
+)
+
+variant_option = click.option(
+    "--variant", metavar="NAME", help="Apply these named overrides from the settings file."
+)
