@@ -143,7 +143,9 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> ParseError:
     if opened and opened.line != line:
         message += f" ({error.context} that starts on line {opened.line + 1})"
     source = "".join(text.split("\n", line + 1)[line : line + 1])
-    if "\t" in source[: column + 1]:
+    if "nesting depth" in message:  # newer libyaml has a bound of its own
+        message, advice = _TOO_DEEP, "flatten the data"
+    elif "\t" in source[: column + 1]:
         advice = "indent with spaces; YAML does not allow tabs there"
     elif source.startswith(("<<<<<<<", "=======", ">>>>>>>")) or "\n<<<<<<< " in text:
         advice = "the file has merge conflict markers: resolve the conflict"
