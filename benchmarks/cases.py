@@ -1,0 +1,52 @@
+"""What is timed. To add a case, write a function that returns a Match and name it in CASES."""
+
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.data import Data
+from benchmarks.measure import Command
+
+OLMTOOL = (sys.executable, "-m", "olmtool")
+
+_LOAD_WITH_PYYAML = """
+import sys, yaml
+# The stock loader fails on a plain `=`, which real CRDs have in their enums.
+yaml.CSafeLoader.add_constructor("tag:yaml.org,2002:value", yaml.CSafeLoader.construct_scalar)
+for path in sys.argv[1:]:
+    with open(path, "rb") as file:
+        list(yaml.load_all(file, yaml.CSafeLoader))
+"""
+
+
+class Match(NamedTuple):
+    olmtool: Command
+    baseline: Command
+
+
+def peer_or_pyyaml(peer: Command, inputs: Sequence[Path]) -> Command:
+    """The peer if it is installed; otherwise only reading its inputs, with PyYAML's C loader."""
+    if shutil.which(peer.argv[0]):
+        return peer
+    return Command("PyYAML", [sys.executable, "-c", _LOAD_WITH_PYYAML, *inputs])
+
+
+def generate(operator: str, data: Data) -> Match:
+    case = data.unpack(f"generate/{operator}")
+    manifests = case / "input.yaml"
+    arguments = ["generate", "bundle", *shlex.split((case / "args").read_text())]
+    command = partial(Command, stdin=manifests, files=[case / "PROJECT"])
+    return Match(
+        command("olmtool", [*OLMTOOL, *arguments]),
+        peer_or_pyyaml(command("operator-sdk", ["operator-sdk", *arguments]), [manifests]),
+    )
+
+
+CASES: dict[str, Callable[[Data], Match]] = {
+    "generate-memcached-go": partial(generate, "memcached-go"),
+    "generate-argocd": partial(generate, "argocd"),
+}

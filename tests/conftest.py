@@ -1,0 +1,60 @@
+"""What holds for every test: the skip policy, seeded properties, and a clean environment."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import outside
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=1000 if os.environ.get("OLMTOOL_TEST_FULL") == "1" else 50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_from_the_user(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("OLMTOOL_") and not name.startswith("OLMTOOL_TEST_"):
+                patch.delenv(name)
+        patch.delenv("SOURCE_DATE_EPOCH", raising=False)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        # In the checkout, a command would read its olmtool.yaml and write over its bundle.
+        patch.chdir(tmp_path_factory.mktemp("cwd"))
+        yield
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--forbid-skips",
+        action="store_true",
+        help="fail a skipped test, unless it lacks operator-sdk, opm or the whole data folder",
+    )
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    return _with_skip_policy((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _with_skip_policy((yield), collector.config)
+
+
+def _with_skip_policy(report, config):
+    """In CI, a program that failed to install must not turn into a green run."""
+    if report.skipped and config.getoption("--forbid-skips") and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        no_data = reason.startswith(outside.DATA_MISSING) and not outside.DATA.exists()
+        if not (no_data or reason.startswith(outside.PEER_MISSING)):
+            report.outcome = "failed"
+            report.longrepr = f"skipped, which --forbid-skips does not allow: {reason}"
+    return report
