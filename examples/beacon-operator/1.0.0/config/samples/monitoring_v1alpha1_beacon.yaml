@@ -1,0 +1,7 @@
+apiVersion: monitoring.example.com/v1alpha1
+kind: Beacon
+metadata:
+  name: homepage
+spec:
+  url: https://www.example.com/
+  intervalSeconds: 30
