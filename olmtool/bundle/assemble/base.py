@@ -1,0 +1,192 @@
+"""The base CSV: what the author wrote by hand, which the generated parts are added to."""
+
+import re
+
+from olmtool import __version__
+from olmtool.bundle.assemble.inputs import Inputs
+from olmtool.bundle.assemble.values import (
+    Json,
+    mapping_at,
+    mappings_in,
+    text_map,
+    with_version,
+)
+from olmtool.bundle.format import CSV_API_VERSION, CSV_KIND, INSTALL_MODES
+from olmtool.bundle.recipe import Fate, Recipe
+from olmtool.core.document import Node, SourceFile
+from olmtool.core.errors import UsageError
+from olmtool.core.names import is_subdomain
+from olmtool.core.versions import parse_tolerant_version, parse_version
+
+BUILDER_ANNOTATION = "operators.operatorframework.io/builder"
+LAYOUT_ANNOTATION = "operators.operatorframework.io/project_layout"
+_VERSION_HELP = "write a semantic version such as 1.2.0, with no `v` and no leading zeros"
+
+
+def display_name(name: str) -> str:
+    """`memcached-operator` and `MemcachedOperator` both give `Memcached Operator`."""
+    words = re.split(r"[-._\s]+|(?<=[^A-Z])(?=[A-Z])", name)
+    return " ".join(word[0].upper() + word[1:] for word in words if word)
+
+
+def default_base(package: str) -> Json:
+    """The base for a project that has none, with placeholders for the author to fill in."""
+    title = display_name(package)
+    return {
+        "apiVersion": CSV_API_VERSION,
+        "kind": CSV_KIND,
+        "metadata": {
+            "annotations": {"alm-examples": "[]", "capabilities": "Basic Install"},
+            "name": csv_name(package, "0.0.0"),
+            "namespace": "placeholder",
+        },
+        "spec": {
+            "apiservicedefinitions": {},
+            "customresourcedefinitions": {},
+            "description": f"{title} description. TODO.",
+            "displayName": title,
+            "icon": [{"base64data": "", "mediatype": ""}],
+            "install": {"spec": {"deployments": None}, "strategy": ""},
+            "installModes": [
+                {"supported": mode == "AllNamespaces", "type": mode} for mode in INSTALL_MODES
+            ],
+            "keywords": [package],
+            "links": [{"name": title, "url": f"https://{package}.domain"}],
+            "maintainers": [{"email": "your@email.com", "name": "Maintainer Name"}],
+            "maturity": "alpha",
+            "provider": {"name": "Provider Name", "url": "https://your.domain"},
+            "version": "0.0.0",
+        },
+    }
+
+
+def csv_name(package: str, version: str) -> str:
+    """A version may hold `+` and capitals, which an object's name may not."""
+    return f"{package}.v{version}".replace("+", "-").lower()
+
+
+def choose_base(inputs: Inputs, recipe: Recipe) -> Node:
+    """The base, with `${VERSION}` filled in."""
+    candidates = inputs.find("operators.coreos.com", CSV_KIND)
+    for candidate in candidates:
+        candidate.place(Fate.LEFT_OUT, "another CSV is the base")
+    if recipe.base is not None:
+        base = recipe.base
+    elif candidates:
+        named = [c for c in candidates if _is_named_for(c.node, recipe.package)]
+        chosen = (named or candidates)[0]
+        chosen.place(Fate.CSV, "base")
+        base = _require_named_for(chosen.node, recipe.package)
+        for other in (c for c in candidates if c is not chosen):
+            inputs.warn(
+                f"{other} is left out, because {chosen.name} is the base",
+                "keep one CSV in the input, or choose with --base-csv",
+                other.at,
+            )
+    elif recipe.fallback_base is not None:
+        base = _require_named_for(_require_csv(recipe.fallback_base), recipe.package)
+    else:
+        inputs.warn(
+            "there is no base CSV, so the description, provider and maintainers are placeholders",
+            "write one with `olmtool generate kustomize manifests`, or name yours with --base-csv",
+        )
+        base = Node(default_base(recipe.package), SourceFile("the built-in base CSV", b""), -1)
+    return _require_csv(base).with_value(with_version(base, recipe.version))
+
+
+def start_csv(base: Node, recipe: Recipe) -> Json:
+    """An editable copy of the base, named, versioned and stamped."""
+    spec = mapping_at(base, "spec")
+    strategy = mapping_at(spec, "install")["strategy"]
+    if strategy and strategy.text != "deployment":
+        raise strategy.error(
+            "OLM has no such install strategy", "set `spec.install.strategy` to `deployment`"
+        )
+    for field in ("installModes", "relatedImages"):
+        mappings_in(spec[field])
+    annotations = text_map(mapping_at(base, "metadata", "annotations"))
+    annotations.pop("createdAt", None)
+    annotations[BUILDER_ANNOTATION] = f"olmtool-v{__version__}"
+    annotations[LAYOUT_ANNOTATION] = recipe.layout
+    name, version = _identity(base, recipe)
+
+    metadata = {**_without_nulls(base["metadata"]), "name": name, "annotations": annotations}
+    if labels := text_map(base["metadata"]["labels"]):
+        metadata["labels"] = labels
+    defaults: Json = {"apiservicedefinitions": {}, "customresourcedefinitions": {}, "provider": {}}
+    fields = {**defaults, **_without_nulls(spec), "version": version}
+    if spec["minKubeVersion"].text:
+        fields["minKubeVersion"] = spec["minKubeVersion"].literal
+    return {"apiVersion": CSV_API_VERSION, "kind": CSV_KIND, "metadata": metadata, "spec": fields}
+
+
+def report_replaced_parts(inputs: Inputs, base: Node, spec: Json) -> None:
+    """Names what the author wrote into a generated part of the base, and the result lacks."""
+    old, new = base["spec"]["install"]["spec"], spec["install"]["spec"]
+    parts = [
+        (old["deployments"], new["deployments"], "name"),
+        (old["permissions"], new.get("permissions", []), "serviceAccountName"),
+        (old["clusterPermissions"], new.get("clusterPermissions", []), "serviceAccountName"),
+        (base["spec"]["webhookdefinitions"], spec.get("webhookdefinitions", []), "generateName"),
+    ]
+    for written, generated, key in parts:
+        kept = {entry[key] for entry in generated}
+        for entry in written:
+            if entry[key].text and entry[key].text not in kept:
+                inputs.warn(
+                    f"{entry[key].text} in the base's `{written.path[-1]}` is dropped: "
+                    "that list is built from the manifests",
+                    "add the objects to the manifests, or add the entry with --patch",
+                    entry[key],
+                )
+
+
+def _identity(base: Node, recipe: Recipe) -> tuple[str, str]:
+    written = base["spec"]["version"]
+    if recipe.version is not None:
+        version = recipe.version
+        if parse_version(version) is None:
+            raise UsageError(f"`{version}` is not a version", _VERSION_HELP)
+    elif parsed := parse_tolerant_version(written.literal):
+        version = parsed.text
+    else:
+        raise written.error(
+            "no version was given, and the base CSV has no valid `spec.version`",
+            f"pass --version, or {_VERSION_HELP}",
+        )
+    name = base["metadata"]["name"].text
+    if recipe.version is not None or not name.startswith(f"{recipe.package}."):
+        name = csv_name(recipe.package, version)
+    if not is_subdomain(name):
+        raise UsageError(
+            f"`{name}` cannot be the name of a CSV",
+            "use only lower-case letters, digits, `-` and `.` in the package, and end the "
+            "version with a letter or a digit",
+        )
+    return name, version
+
+
+def _without_nulls(node: Node) -> Json:
+    return {key: value for key, value in node.mapping.items() if value is not None}
+
+
+def _is_named_for(csv: Node, package: str) -> bool:
+    return f"{csv['metadata']['name'].text}.".lower().startswith(f"{package.lower()}.")
+
+
+def _require_named_for(csv: Node, package: str) -> Node:
+    if not _is_named_for(csv, package):
+        name = csv["metadata"]["name"]
+        raise name.error(
+            f"the base CSV is named `{name.text}`, but the package is `{package}`",
+            f"rename it to `{package}.v0.0.0`, correct --package, or pass its file as --base-csv",
+        )
+    return csv
+
+
+def _require_csv(node: Node) -> Node:
+    if node["kind"].text != CSV_KIND:
+        raise node["kind"].error(
+            f"the base is not a {CSV_KIND}", f"use a file that has `kind: {CSV_KIND}`"
+        )
+    return node

@@ -1,0 +1,148 @@
+"""Deployments, as entries of the CSV's install strategy."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from olmtool.bundle.assemble.inputs import Inputs, Manifest, require_distinct_names
+from olmtool.bundle.assemble.values import (
+    Json,
+    as_list,
+    copied,
+    mapping_at,
+    mappings_in,
+    text_map,
+)
+from olmtool.bundle.csv import Deployment
+from olmtool.bundle.recipe import Fate
+from olmtool.core.document import Node
+from olmtool.core.errors import InputError
+from olmtool.core.location import Location
+
+_TARGET_NAMESPACES = "metadata.annotations['olm.targetNamespaces']"
+
+
+class Container(NamedTuple):
+    node: Node
+    """As it is in the input."""
+    value: Json
+    """As it goes into the CSV."""
+
+
+class Workload:
+    """A Deployment of the input, with a copy of its spec for the steps to edit."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.name = manifest.name
+        self.source = Deployment(manifest.node)
+        pod = mapping_at(manifest.node, "spec", "template", "spec")
+        if not mappings_in(pod["containers"]):
+            raise pod["containers"].error(
+                f"{manifest} has no containers",
+                "list them under `spec.template.spec.containers`; if this is a kustomize patch, "
+                "pass --kustomize to have it applied",
+            )
+        self.spec: Json = copied(manifest.node["spec"].value)
+        self.pod: Json = self.spec["template"]["spec"]
+        self.containers = list(self._containers("containers"))
+        self.all_containers = [*self.containers, *self._containers("initContainers")]
+        self.pod_metadata = mapping_at(manifest.node, "spec", "template", "metadata")
+        self.pod_labels = text_map(self.pod_metadata["labels"])
+        self._quote_scalars()
+
+    def _containers(self, field: str) -> Iterator[Container]:
+        for index, node in enumerate(mappings_in(self.source.pod_spec[field])):
+            yield Container(node, self.pod[field][index])
+
+    def _quote_scalars(self) -> None:
+        """OLM cannot decode a CSV that has a number or a boolean where a string belongs."""
+        for field in ("labels", "annotations"):
+            if texts := text_map(self.pod_metadata[field]):
+                self.spec["template"]["metadata"][field] = texts
+        if labels := text_map(self.manifest.node["spec"]["selector"]["matchLabels"]):
+            self.spec["selector"]["matchLabels"] = labels
+        for node, container in self.all_containers:
+            for index, variable in enumerate(mappings_in(node["env"])):
+                if variable["value"].text:
+                    container["env"][index]["value"] = variable["value"].literal
+            for field in ("command", "args"):
+                if as_list(node[field]):
+                    container[field] = [w.literal or copied(w.value) for w in node[field]]
+
+
+def read_workloads(inputs: Inputs) -> list[Workload]:
+    found = inputs.find("apps", "Deployment")
+    if not found:
+        raise _no_deployment(inputs)
+    require_distinct_names(found)
+    return [Workload(manifest) for manifest in found]
+
+
+def install_deployments(inputs: Inputs, workloads: list[Workload]) -> list[Json]:
+    """The entries share their specs with the workloads, so later edits to those show in them."""
+    entries = []
+    for workload in workloads:
+        _watch_target_namespaces(workload)
+        entry: Json = {"name": workload.name, "spec": workload.spec}
+        if labels := text_map(workload.manifest.metadata["labels"]):
+            entry["label"] = labels
+        entries.append(entry)
+        workload.manifest.place(Fate.CSV, "deployments")
+        if lost := meaningful_annotations(workload.manifest):
+            inputs.warn(
+                f"a CSV has no place for the annotations of {workload.manifest}: {', '.join(lost)}",
+                "move those that the pods need to `spec.template.metadata.annotations`",
+                workload.manifest.metadata["annotations"],
+            )
+    return entries
+
+
+def meaningful_annotations(manifest: Manifest) -> list[str]:
+    """The keys of its annotations, less the bookkeeping of the tools that rendered it."""
+    bookkeeping = ("helm.sh/", "kubectl.kubernetes.io/", "config.kubernetes.io/", "deployment.k")
+    keys = manifest.metadata["annotations"].mapping
+    return [key for key in keys if not key.removeprefix("meta.").startswith(bookkeeping)]
+
+
+def report_move(inputs: Inputs, manifest: Manifest, workloads: list[Workload]) -> None:
+    """Warns if the object was meant for a namespace other than the operator's."""
+    home = {workload.manifest.namespace for workload in workloads} - {""}
+    # Manifests that leave the operator's namespace open only name those that are fixed.
+    foreign = manifest.namespace not in home if home else _is_system(manifest.namespace)
+    if manifest.namespace and foreign and not manifest.kind.startswith("Cluster"):
+        inputs.warn(
+            f"{manifest} is meant for the namespace {manifest.namespace}, but OLM installs "
+            "everything in the operator's namespace",
+            "if it has to apply there, have the operator create it, or grant the rights with a "
+            "ClusterRole and a ClusterRoleBinding",
+            manifest.metadata["namespace"],
+        )
+
+
+def _is_system(namespace: str) -> bool:
+    return namespace.startswith(("kube-", "openshift"))
+
+
+def _watch_target_namespaces(workload: Workload) -> None:
+    for _, container in workload.containers:
+        for variable in container.get("env") or ():
+            if variable.get("name") == "WATCH_NAMESPACE":
+                variable.pop("value", None)
+                variable["valueFrom"] = {"fieldRef": {"fieldPath": _TARGET_NAMESPACES}}
+
+
+def _no_deployment(inputs: Inputs) -> InputError:
+    message = "the input has no Deployment, so the bundle would run no operator"
+    for manifest in inputs.unplaced():
+        if manifest.kind in ("Deployment", "StatefulSet", "DaemonSet", "DeploymentConfig"):
+            return manifest.at.error(
+                message,
+                f"OLM runs only `apps/v1` Deployments: make one of {manifest} "
+                f"({manifest.gvk.api_version})",
+            )
+    return InputError(
+        message,
+        "add the operator's Deployment to the manifests; in a kubebuilder project, render "
+        "config/manifests",
+        Location(inputs.manifests[0].node.file.path),
+    )

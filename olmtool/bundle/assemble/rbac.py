@@ -1,0 +1,199 @@
+"""Service accounts, roles and bindings, as the CSV's permissions.
+
+OLM creates the operator's accounts and grants in whichever namespace the user installs it.
+What concerns other subjects is left unplaced here, and so ships as files.
+"""
+
+from collections.abc import Sequence
+
+from olmtool.bundle.assemble.deployments import Workload, meaningful_annotations, report_move
+from olmtool.bundle.assemble.inputs import Inputs, Manifest
+from olmtool.bundle.assemble.roles import RBAC_GROUP, Roles, feeds_cluster_roles
+from olmtool.bundle.assemble.values import Json, copied, mappings_in
+from olmtool.bundle.recipe import Fate
+from olmtool.core.document import Node
+from olmtool.core.errors import closest
+
+_SECTIONS = {"RoleBinding": "permissions", "ClusterRoleBinding": "clusterPermissions"}
+
+
+def place_rbac(inputs: Inputs, workloads: list[Workload], extra_accounts: Sequence[str]) -> Json:
+    """`permissions` and `clusterPermissions`, each only if it has entries."""
+    bindings = inputs.find(RBAC_GROUP, *_SECTIONS)
+    declared = inputs.find("", "ServiceAccount")
+    known = {account.name for account in declared}
+    known.update(filter(None, (_account(s) for binding in bindings for s in _subjects(binding))))
+    accounts = {workload.source.service_account for workload in workloads}
+    accounts.update(_known_extras(inputs, extra_accounts, known))
+
+    grants = _Grants(inputs, workloads, accounts, declared={a.name for a in declared})
+    for binding in bindings:
+        grants.take(binding)
+    grants.place_roles()
+    for account in declared:
+        if account.name in accounts:
+            _absorb_account(inputs, account, workloads)
+    return grants.sections()
+
+
+class _Grants:
+    def __init__(
+        self,
+        inputs: Inputs,
+        workloads: list[Workload],
+        accounts: set[str],
+        declared: set[str],
+    ) -> None:
+        self._inputs = inputs
+        self._workloads = workloads
+        self._accounts = accounts
+        self._declared = declared
+        self._roles = Roles(inputs)
+        self._rules: dict[str, dict[str, list[Json]]] = {name: {} for name in _SECTIONS.values()}
+        self._absorbed: dict[Manifest, str] = {}
+        self._still_bound: set[Manifest] = set()
+
+    def take(self, binding: Manifest) -> None:
+        role = self._roles.bound_by(binding)
+        subjects = _subjects(binding)
+        ours = [subject for subject in subjects if _account(subject) in self._accounts]
+        others = [subject for subject in subjects if subject not in ours]
+        self._report_other_accounts(binding, others)
+        if role is None:
+            if ours:
+                self._report_outside_role(binding, ours[0])
+            return
+        if others or not ours:
+            self._still_bound.add(role)
+        if not ours:
+            return
+        section = _SECTIONS[binding.kind]
+        self._absorbed.setdefault(role, section)
+        for account in dict.fromkeys(map(_account, ours)):
+            self._rules[section].setdefault(account, []).extend(copied(self._roles.rules(role)))
+        if others:
+            remaining = [subject.value for subject in others]
+            binding.shipped = {**binding.shipped, "subjects": remaining}
+        else:
+            binding.place(Fate.CSV, section)
+            report_move(self._inputs, binding, self._workloads)
+
+    def place_roles(self) -> None:
+        """A role whose rules went into the CSV also ships if anything else depends on it."""
+        shipped = [
+            role
+            for role in self._roles.all
+            if role not in self._absorbed or role in self._still_bound or feeds_cluster_roles(role)
+        ]
+        needed = {*shipped, *(member for role in shipped for member in self._roles.members(role))}
+        for role, section in self._absorbed.items():
+            if role not in needed:
+                role.place(Fate.CSV, section)
+            if role.node["aggregationRule"]:
+                members = ", ".join(member.name for member in self._roles.members(role))
+                self._inputs.warn(
+                    f"{role} is aggregated, but a CSV's rules are fixed: the operator gets only "
+                    f"those of the matching roles in the input ({members or 'there are none'})",
+                    "if other software adds roles to it, have the operator create and bind it",
+                    role.node["aggregationRule"],
+                )
+
+    def sections(self) -> Json:
+        granted = {name for rules in self._rules.values() for name in rules if rules[name]}
+        # OLM creates only the accounts that are listed, and every namespace has `default`.
+        idle = self._accounts - granted - {"default"}
+        sections = {}
+        for section, rules in self._rules.items():
+            names = {name for name in rules if rules[name]}
+            if section == "permissions":
+                names |= idle
+            if names:
+                sections[section] = [
+                    {"serviceAccountName": name, "rules": rules.get(name, [])}
+                    for name in sorted(names)
+                ]
+        return sections
+
+    def _report_outside_role(self, binding: Manifest, subject: Node) -> None:
+        reference, namespace = binding.node["roleRef"], subject["namespace"].text
+        role = f"{reference['kind'].text} {reference['name'].text}"
+        only_there = f", and works only if the operator is installed in {namespace}"
+        self._inputs.warn(
+            f"{binding} refers to {role}, which is not in the input, so it ships as a file"
+            + (only_there if namespace else ""),
+            "add a role with those rules to the manifests and bind that one instead",
+            reference["name"],
+        )
+
+    def _report_other_accounts(self, binding: Manifest, subjects: list[Node]) -> None:
+        """Accounts of other software, such as Prometheus, are meant to keep their namespace."""
+        home = {"", "system", *(workload.manifest.namespace for workload in self._workloads)}
+        for subject in subjects:
+            name, namespace = _account(subject), subject["namespace"].text
+            if name in self._declared and (namespace or binding.kind == "ClusterRoleBinding"):
+                self._inputs.warn(
+                    f"no Deployment runs as {name}, so {binding} ships as a file and keeps a "
+                    "fixed namespace for that account",
+                    f"pass --extra-service-accounts {name} to have OLM grant the rights wherever "
+                    "the operator is installed",
+                    subject["name"],
+                )
+            elif name and name not in self._declared and namespace in home:
+                likely = closest(name, self._accounts) or min(self._accounts)
+                self._inputs.warn(
+                    f"{binding} names the account {name}, which is not in the input and which no "
+                    "Deployment runs as, so the operator does not get these rights",
+                    f"if it is meant for the operator, name {likely}; if the operator creates "
+                    f"the account, pass --extra-service-accounts {name}",
+                    subject["name"],
+                )
+
+
+def _subjects(binding: Manifest) -> list[Node]:
+    return mappings_in(binding.node["subjects"])
+
+
+def _account(subject: Node) -> str:
+    """The name of the service account that the subject stands for; empty for anyone else."""
+    kind, name = subject["kind"].text, subject["name"].text
+    if kind == "User" and name.startswith("system:serviceaccount:"):
+        return name.rpartition(":")[2]
+    return name if kind == "ServiceAccount" else ""
+
+
+def _known_extras(inputs: Inputs, extras: Sequence[str], known: set[str]) -> list[str]:
+    for name in extras:
+        if name not in known:
+            likely = closest(name, known)
+            inputs.warn(
+                f"the extra service account {name} is nowhere in the input",
+                f"did you mean {likely}?" if likely else "give its name as it is after rendering",
+            )
+    return [name for name in extras if name in known]
+
+
+def _absorb_account(inputs: Inputs, account: Manifest, workloads: list[Workload]) -> None:
+    """OLM creates a bare account, so its settings move to the pods where they have an equal."""
+    account.place(Fate.CSV, "service accounts")
+    pods = [w.pod for w in workloads if w.source.service_account == account.name]
+    lost = [f"the annotation {key}" for key in meaningful_annotations(account)]
+    if account.node["secrets"]:
+        lost.append("`secrets`")
+    settings: Json = {}
+    if pull_secrets := mappings_in(account.node["imagePullSecrets"]):
+        settings["imagePullSecrets"] = [secret.value for secret in pull_secrets]
+    if account.node["automountServiceAccountToken"].value is False:
+        settings["automountServiceAccountToken"] = False
+    for field, value in settings.items():
+        if not pods:
+            lost.append(f"`{field}`")
+        for pod in pods:
+            # As in Kubernetes, what the pod says wins.
+            if pod.get(field) in (None, []):
+                pod[field] = copied(value)
+    if lost:
+        inputs.warn(
+            f"OLM creates {account} itself, without {', '.join(lost)}",
+            "have the operator set that, or tell users to add it after the install",
+            account.at,
+        )

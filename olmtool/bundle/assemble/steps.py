@@ -1,0 +1,58 @@
+"""The steps of assembling a bundle, in order."""
+
+from collections.abc import Sequence
+
+from olmtool.bundle.assemble import apis, base, edits, files, images, patches, rbac, webhooks
+from olmtool.bundle.assemble.deployments import install_deployments, read_workloads
+from olmtool.bundle.assemble.inputs import Inputs
+from olmtool.bundle.assemble.secrets import without_secrets
+from olmtool.bundle.assemble.values import Json
+from olmtool.bundle.csv import Csv
+from olmtool.bundle.recipe import Assembly, Recipe
+from olmtool.core.document import Node
+from olmtool.core.errors import InputError
+
+
+def assemble(objects: Sequence[Node], recipe: Recipe) -> Assembly:
+    """The bundle for the documents in `objects`. Raises `InputError` or `UsageError`.
+
+    The input is never changed. The CSV is a copy throughout; the other manifests share all
+    but their metadata with the input, because CRDs run to megabytes.
+    """
+    try:
+        assembly = _assemble(Inputs(objects), recipe)
+    except InputError as error:
+        location = without_secrets(error.location, objects)
+        raise InputError(error.message, error.help, location) from None
+    notices = (n._replace(location=without_secrets(n.location, objects)) for n in assembly.notices)
+    return assembly._replace(notices=tuple(notices))
+
+
+def _assemble(inputs: Inputs, recipe: Recipe) -> Assembly:
+    workloads = read_workloads(inputs)
+    chosen = base.choose_base(inputs, recipe)
+    csv = base.start_csv(chosen, recipe)
+    spec, annotations = csv["spec"], csv["metadata"]["annotations"]
+
+    install = rbac.place_rbac(inputs, workloads, recipe.extra_service_accounts)
+    install["deployments"] = install_deployments(inputs, workloads)
+    spec["install"] = {"strategy": "deployment", "spec": install}
+    images.set_images(inputs, workloads, csv, recipe)
+    apis.describe_apis(inputs, chosen, spec, annotations)
+    _set_or_remove(spec, "webhookdefinitions", webhooks.definitions(inputs, workloads))
+    webhooks.check_certificate_volumes(inputs, workloads, Csv(chosen.with_value(csv)))
+    base.report_replaced_parts(inputs, chosen, spec)
+    edits.apply_choices(inputs, csv, recipe)
+    csv = patches.apply_patches(csv, recipe)
+    webhooks.check_install_modes(inputs, Csv(chosen.with_value(csv)))
+
+    scorecard = files.scorecard_config(inputs)
+    csv_file = files.csv_file_name(recipe.package)
+    manifests = {csv_file: csv, **files.place_remaining(inputs, workloads)}
+    return Assembly(csv_file, manifests, scorecard, inputs.placements(), tuple(inputs.notices))
+
+
+def _set_or_remove(mapping: Json, key: str, items: list[Json]) -> None:
+    mapping.pop(key, None)
+    if items:
+        mapping[key] = items
