@@ -29,13 +29,19 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
 def replace_directory(directory: Path, files: Mapping[str, bytes]) -> None:
     """Make `files`, by relative path, all that the directory holds."""
     changes: dict[Path, bytes | None] = dict.fromkeys(list_files(directory))
+    links = {path for path in changes if path.is_symlink()}
     for relative, content in files.items():
-        if Path(relative).is_absolute() or ".." in Path(relative).parts:
+        path = directory / relative
+        if (
+            Path(relative).is_absolute()
+            or ".." in Path(relative).parts
+            or links & {path, *path.parents}
+        ):
             raise OutputError(
                 f"{relative!r} would be written outside {display_path(directory)}",
-                "use a relative name without `..`",
+                "use a relative name without `..`, and remove any link on the way to it",
             )
-        changes[directory / relative] = content
+        changes[path] = content
     change_files(changes, whole=[directory])
 
 

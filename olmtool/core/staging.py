@@ -57,6 +57,10 @@ def clear_leftovers(directory: Path) -> None:
         target = directory / aside.name
         if aside.is_dir() and _new(target).is_dir() and not os.path.lexists(target):
             os.rename(aside, target)
+    if not staging.is_symlink():
+        for folder, _, _ in os.walk(staging):
+            with suppress(OSError):
+                os.chmod(folder, stat.S_IRWXU)  # the copy of a read-only folder cannot be emptied
     shutil.rmtree(staging, ignore_errors=True)
 
 
