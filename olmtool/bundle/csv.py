@@ -3,8 +3,11 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from olmtool.bundle.csv_shape import CSV_SHAPE
+from olmtool.bundle.examples import Examples, read_examples
 from olmtool.bundle.format import SKIP_RANGE_ANNOTATION
 from olmtool.core.document import Node
+from olmtool.core.shape import Decoded, decode
 from olmtool.core.versions import Version, parse_tolerant_version
 from olmtool.crd.model import Gvk
 
@@ -46,12 +49,20 @@ class Deployment(NamedTuple):
 
 
 class Csv:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, decoded: Decoded | None = None) -> None:
         self.node = node
+        self.decoded = decoded or Decoded(node, ())
+        """How it departs from a CSV's types. Only `Csv.decode` looks for that."""
         self.spec = node["spec"]
         self.annotations = node["metadata"]["annotations"]
         self.name = node["metadata"]["name"].text
         self.install_spec = self.spec["install"]["spec"]
+
+    @classmethod
+    def decode(cls, node: Node) -> "Csv":
+        """Read as Go's tools read it, with keys in any case."""
+        decoded = decode(node, CSV_SHAPE)
+        return cls(decoded.node, decoded)
 
     @property
     def version(self) -> Version | None:
@@ -62,8 +73,17 @@ class Csv:
         return self.annotations[SKIP_RANGE_ANNOTATION]
 
     @cached_property
+    def examples(self) -> Examples | None:
+        return read_examples(self.annotations)
+
+    @cached_property
     def deployments(self) -> tuple[Deployment, ...]:
         return tuple(map(Deployment, self.install_spec["deployments"]))
+
+    @property
+    def permissions(self) -> list[Node]:
+        """The items of `permissions`, then those of `clusterPermissions`."""
+        return [*self.install_spec["permissions"], *self.install_spec["clusterPermissions"]]
 
     @property
     def supported_modes(self) -> list[str]:

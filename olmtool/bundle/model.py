@@ -4,6 +4,7 @@ from functools import cached_property
 
 from olmtool.bundle import format
 from olmtool.bundle.csv import Csv
+from olmtool.bundle.size import packed_sizes_if_large
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.tree import Tree
 from olmtool.crd.model import CRD_KIND, Crd
@@ -34,17 +35,22 @@ class Bundle:
         """The first document of each manifest that is an object with a kind."""
         return tuple(file.root for file in self.manifest_files if file.root["kind"].text)
 
+    @cached_property
+    def packed_sizes(self) -> dict[SourceFile, int]:
+        """Each manifest as OLM stores it, largest first; empty for a bundle far from the limit."""
+        return packed_sizes_if_large(self.manifest_files)
+
     def objects_of_kind(self, *kinds: str) -> list[Node]:
         return [node for node in self.objects if node["kind"].text in kinds]
 
     @cached_property
     def csv(self) -> Csv | None:
         """The first one by file name, as opm chooses."""
-        return next(map(Csv, self.objects_of_kind(format.CSV_KIND)), None)
+        return next(map(Csv.decode, self.objects_of_kind(format.CSV_KIND)), None)
 
     @cached_property
     def crds(self) -> tuple[Crd, ...]:
-        return tuple(map(Crd, self.objects_of_kind(CRD_KIND)))
+        return tuple(map(Crd.decode, self.objects_of_kind(CRD_KIND)))
 
     @cached_property
     def annotations(self) -> Node:

@@ -4,6 +4,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from olmtool.core.document import Node
+from olmtool.core.shape import Decoded, decode
+from olmtool.crd.shape import V1_SHAPE, V1BETA1_SHAPE
 
 CRD_KIND = "CustomResourceDefinition"
 CRD_V1 = "apiextensions.k8s.io/v1"
@@ -39,14 +41,23 @@ class CrdVersion(NamedTuple):
 
 
 class Crd:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, decoded: Decoded | None = None) -> None:
         self.node = node
+        self.decoded = decoded or Decoded(node, ())
+        """How it departs from a CRD's types. Only `Crd.decode` looks for that."""
         self.spec = node["spec"]
         self.name = node["metadata"]["name"].text
         self.group = self.spec["group"].text
         self.kind = self.spec["names"]["kind"].text
         self.plural = self.spec["names"]["plural"].text
         self.is_v1beta1 = node["apiVersion"].text == CRD_V1BETA1
+
+    @classmethod
+    def decode(cls, node: Node) -> "Crd":
+        """Read as Go's tools read it, with keys in any case."""
+        is_v1beta1 = node["apiVersion"].text == CRD_V1BETA1
+        decoded = decode(node, V1BETA1_SHAPE if is_v1beta1 else V1_SHAPE)
+        return cls(decoded.node, decoded)
 
     @property
     def scope(self) -> str:
