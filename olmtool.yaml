@@ -7,11 +7,16 @@ package: beacon-operator
 
 baseCsv: examples/beacon-operator/1.2.0/config/manifests/bases/beacon-operator.clusterserviceversion.yaml
 input:
-- examples/beacon-operator/1.2.0/config/crd
-- examples/beacon-operator/1.0.0/config/rbac
-- examples/beacon-operator/1.0.0/config/manager
-- examples/beacon-operator/1.1.0/config/webhook
-- examples/beacon-operator/1.2.0/config/samples
+- examples/beacon-operator/1.2.0/config/crd/bases/monitoring.example.com_beacons.yaml
+- examples/beacon-operator/1.0.0/config/rbac/leader_election_role.yaml
+- examples/beacon-operator/1.0.0/config/rbac/node_reader_role.yaml
+- examples/beacon-operator/1.0.0/config/rbac/role.yaml
+- examples/beacon-operator/1.0.0/config/rbac/service_account.yaml
+- examples/beacon-operator/1.0.0/config/manager/manager.yaml
+- examples/beacon-operator/1.1.0/config/webhook/manifests.yaml
+- examples/beacon-operator/1.1.0/config/webhook/service.yaml
+- examples/beacon-operator/1.2.0/config/samples/monitoring_v1_beacon.yaml
+- examples/beacon-operator/1.2.0/config/samples/monitoring_v1alpha1_beacon.yaml
 
 channels: [stable]
 defaultChannel: stable
