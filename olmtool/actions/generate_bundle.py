@@ -1,0 +1,143 @@
+"""Generate a bundle from an operator's manifests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from olmtool.actions import bundle_settings
+from olmtool.actions.bundle_options import BundleOptions, Settings
+from olmtool.bundle.assemble import assemble
+from olmtool.bundle.format import CSV_KIND
+from olmtool.bundle.recipe import Assembly, Notice, Recipe
+from olmtool.bundle.write import Metadata, Plan, plan_bundle
+from olmtool.core.config import Config
+from olmtool.core.errors import OlmtoolError, UsageError
+from olmtool.core.location import Location
+from olmtool.core.tree import display_path
+from olmtool.sources.manifests import (
+    ManifestInput,
+    Manifests,
+    StandardInput,
+    discard_piped_manifests,
+    read_manifests,
+    replace_crds,
+)
+from olmtool.sources.project import read_project
+from olmtool.sources.renderers import Chart, Kustomization
+
+_KUSTOMIZE_DIR = Path("config/manifests")
+_BASE_SUFFIX = ".clusterserviceversion.yaml"
+
+_Diagnostic = TypeVar("_Diagnostic", Notice, OlmtoolError)
+
+
+@dataclass(frozen=True)
+class Generation:
+    """A bundle that is ready to be written. Nothing on disk has changed yet."""
+
+    options: BundleOptions
+    output_dir: Path
+    dockerfile: Path
+    assembly: Assembly | None
+    """None when only the metadata was asked for."""
+    metadata: Metadata
+    notices: tuple[Notice, ...]
+
+    def plan(self, *, manifests: bool = True) -> Plan:
+        """Compare with what is on disk. The plan's `apply()` writes; its `diff()` only tells."""
+        return plan_bundle(
+            self.output_dir,
+            self.dockerfile,
+            self.assembly if manifests else None,
+            self.metadata if self.options.metadata else None,
+            overwrite_metadata=self.options.overwrite,
+            clean=self.options.clean,
+        )
+
+
+def generate_bundle(
+    options: BundleOptions, config: Config, stdin: BinaryIO | None = None
+) -> Generation:
+    """Options win over the config. `stdin` is the input when neither names one."""
+    if not (options.manifests or options.metadata):
+        raise UsageError("there is nothing to generate", "ask for --manifests, --metadata or both")
+    settings = Settings(config, bundle_settings.check_version(options.version))
+    project = read_project()
+    package = bundle_settings.choose_package(options, settings, project)
+    output_dir, dockerfile = bundle_settings.choose_output(options, settings)
+    metadata = bundle_settings.make_metadata(options, settings, package, project.layout)
+    assembly, notices = None, list[Notice]()
+    if options.manifests:
+        recipe = bundle_settings.make_recipe(options, settings, package, project.layout)
+        assembly, notices = _assemble(options, settings, recipe, stdin, output_dir)
+    return Generation(options, output_dir, dockerfile, assembly, metadata, tuple(notices))
+
+
+def _assemble(
+    options: BundleOptions,
+    settings: Settings,
+    recipe: Recipe,
+    stdin: BinaryIO | None,
+    output_dir: Path,
+) -> tuple[Assembly, list[Notice]]:
+    inputs = bundle_settings.choose_inputs(options, settings, recipe.package)
+    chart = next((source for source in inputs if isinstance(source, Chart)), None)
+    try:
+        found = read_manifests(inputs, stdin, output_dir=output_dir)
+        if options.crds_dir:
+            found = replace_crds(found, Path(options.crds_dir))
+        recipe = _with_fallback_base(recipe, _base_dirs(options, settings, inputs), found)
+        assembly = assemble(found.objects, recipe)
+    except OlmtoolError as error:
+        raise _concealed(error, chart) from None
+    notices = [_concealed(notice, chart) for notice in (*found.notices, *assembly.notices)]
+    if stdin is not None and not bundle_settings.names_input(options):
+        notices += _unused_pipe(inputs, stdin, settings.config)
+    return assembly, notices
+
+
+def _base_dirs(
+    options: BundleOptions, settings: Settings, inputs: Sequence[ManifestInput]
+) -> list[Path]:
+    if named := settings.path(options.kustomize_dir, "kustomizeDir"):
+        return [named / "bases"]
+    rendered = [source.directory for source in inputs if isinstance(source, Kustomization)]
+    return [directory / "bases" for directory in (*rendered, _KUSTOMIZE_DIR)]
+
+
+def _with_fallback_base(recipe: Recipe, directories: list[Path], found: Manifests) -> Recipe:
+    if recipe.base or any(node["kind"].text == CSV_KIND for node in found.objects):
+        return recipe
+    name = recipe.package + _BASE_SUFFIX
+    for directory in directories:
+        if (directory / name).exists():
+            return replace(recipe, fallback_base=bundle_settings.read_base(directory / name))
+    found.notices += [
+        Notice(
+            f"this base was not used, because the package is {recipe.package}",
+            f"rename it to {name}, or name it with --base-csv",
+            Location(display_path(path)),
+        )
+        for directory in dict.fromkeys(directories)
+        for path in sorted(directory.glob(f"*{_BASE_SUFFIX}"))
+    ]
+    return recipe
+
+
+def _unused_pipe(inputs: Sequence[ManifestInput], stdin: BinaryIO, config: Config) -> list[Notice]:
+    """A scaffolded Makefile pipes manifests in, whatever the config says."""
+    if any(isinstance(s, StandardInput) for s in inputs) or not discard_piped_manifests(stdin):
+        return []
+    message = f"the piped manifests were not used, because {config.root.file.path} names the input"
+    return [Notice(message, "pass `--input -` to use them, or drop the pipe")]
+
+
+def _concealed(diagnostic: _Diagnostic, chart: Chart | None) -> _Diagnostic:
+    if chart is None:
+        return diagnostic
+    location = diagnostic.location
+    if location and location.source_line:
+        location = location._replace(source_line=chart.conceal(location.source_line))
+    message, advice = chart.conceal(diagnostic.message), chart.conceal(diagnostic.help)
+    return type(diagnostic)(message, advice, location)

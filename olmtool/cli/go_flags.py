@@ -1,0 +1,30 @@
+"""The spellings of Go's flag parser, which scripts written for operator-sdk use."""
+
+import click
+
+
+class GoFlagsCommand(click.Command):
+    """Takes `--flag=true` and `--flag=false` for every switch, and `-v=VALUE`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {
+            name: option
+            for option in self.params
+            if isinstance(option, click.Option)
+            for name in option.opts
+        }
+        respelt: list[str] = []
+        remaining = iter(args)
+        for argument in remaining:
+            name, equals, value = argument.partition("=")
+            option = options.get(name)
+            if option is None:
+                respelt.append(argument)
+            elif not option.is_flag:
+                given = value if equals else next(remaining, None)
+                respelt += [name] if given is None else [name, given]
+            elif not equals or click.BOOL.convert(value, option, ctx):
+                respelt.append(name)
+            else:
+                respelt += option.secondary_opts[:1]
+        return super().parse_args(ctx, respelt)

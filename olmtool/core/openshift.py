@@ -1,0 +1,45 @@
+"""The `com.redhat.openshift.versions` annotation."""
+
+import re
+from typing import NamedTuple
+
+_RELEASE = re.compile(r"\s*v?([0-9]{1,4})\.([0-9]{1,4})\s*")
+
+
+class OpenShiftRelease(NamedTuple):
+    major: int
+    minor: int
+
+    def __str__(self) -> str:
+        return f"v{self.major}.{self.minor}"
+
+
+class OpenShiftVersions(NamedTuple):
+    lowest: OpenShiftRelease
+    highest: OpenShiftRelease | None = None
+    """Inclusive. None means every later release."""
+    listed: tuple[OpenShiftRelease, ...] = ()
+    """The items of a comma list, which selects its lowest and everything later, listed or not."""
+
+    def includes(self, release: OpenShiftRelease) -> bool:
+        return self.lowest <= release <= (self.highest or release)
+
+
+def parse_openshift_versions(text: str) -> OpenShiftVersions | None:
+    """`v4.12`, `=v4.12`, `v4.10-v4.12` or a comma list. None for others, and for an empty range."""
+    text = text.strip()
+    if text.startswith("="):
+        only = _releases([text[1:]])
+        return OpenShiftVersions(only[0], only[0]) if only else None
+    if "-" in text:
+        ends = _releases(text.split("-", 1))
+        return OpenShiftVersions(ends[0], ends[1]) if ends and ends[0] <= ends[1] else None
+    listed = _releases(text.split(","))
+    return OpenShiftVersions(min(listed), None, listed if "," in text else ()) if listed else None
+
+
+def _releases(parts: list[str]) -> tuple[OpenShiftRelease, ...]:
+    """All of them, or none if one is malformed."""
+    matches = [_RELEASE.fullmatch(part) for part in parts]
+    releases = tuple(OpenShiftRelease(int(m[1]), int(m[2])) for m in matches if m)
+    return releases if len(releases) == len(parts) else ()

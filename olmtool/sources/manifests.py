@@ -1,0 +1,165 @@
+"""Reading the Kubernetes objects that a bundle is generated from."""
+
+import os
+import select
+import stat
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from olmtool.bundle.recipe import Notice
+from olmtool.core.config import CONFIG_FILE
+from olmtool.core.document import Node, SourceFile
+from olmtool.core.errors import InputError, UsageError
+from olmtool.core.limits import MAX_FILE_BYTES
+from olmtool.core.location import Location
+from olmtool.core.tree import DiskTree, display_path, read_file
+from olmtool.sources.project import PROJECT_FILE
+from olmtool.sources.renderers import Chart, Kustomization
+
+_STDIN_NAME = "<stdin>"
+_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_PIPE_PATIENCE_SECONDS = 2.0
+
+
+class StandardInput:
+    """Stands for standard input in a list of inputs."""
+
+
+ManifestInput = StandardInput | Path | Kustomization | Chart
+
+
+@dataclass
+class Manifests:
+    objects: list[Node] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+
+
+def read_manifests(
+    inputs: Sequence[ManifestInput], stdin: BinaryIO | None, *, output_dir: Path | None = None
+) -> Manifests:
+    """The documents of all inputs, in order. A directory's walk passes over `output_dir`."""
+    found = Manifests()
+    for source in inputs:
+        if isinstance(source, Path) and source.is_dir():
+            _require_no_chart(source)
+            _read_directory(DiskTree(source), output_dir, found)
+        else:
+            found.objects += _read_one(source, stdin).require_documents()
+    return found
+
+
+def replace_crds(found: Manifests, directory: Path) -> Manifests:
+    """The CRDs of `directory` in place of those found so far, as operator-sdk's `--crds-dir`."""
+    if not directory.is_dir():
+        message = f"{display_path(directory)} is not a directory, so no CRDs were read from it"
+        notice = Notice(message, "correct --crds-dir, or leave it out")
+        return Manifests(found.objects, [*found.notices, notice])
+    other = read_manifests([directory], None)
+    crds = [node for node in other.objects if _is_crd(node)]
+    kept = [node for node in found.objects if not _is_crd(node)]
+    # The directory is often inside the other input, so most of the rest has a twin.
+    used = {_identity(node) for node in (*kept, *crds)}
+    lost = [
+        Notice(
+            f"{' '.join(_identity(node))} was left out",
+            "--crds-dir gives all of the CRDs and nothing else: move the file",
+            node.location,
+        )
+        for node in (*found.objects, *other.objects)
+        if _identity(node) not in used
+    ]
+    return Manifests(kept + crds, [*dict.fromkeys([*found.notices, *other.notices]), *lost])
+
+
+def discard_piped_manifests(stdin: BinaryIO) -> bool:
+    """Empty a pipe that is not the input, and say whether manifests came through it.
+
+    Otherwise its writer dies of SIGPIPE, which fails a Makefile that runs with pipefail.
+    The wait is bounded, since a CI runner may hold a pipe open and never write to it.
+    """
+    deadline = time.monotonic() + _PIPE_PATIENCE_SECONDS
+    seen = False
+    try:
+        if not stat.S_ISFIFO(os.fstat(stdin.fileno()).st_mode):
+            return False
+        while (left := deadline - time.monotonic()) > 0 and select.select([stdin], [], [], left)[0]:
+            if not (chunk := os.read(stdin.fileno(), 1 << 16)):
+                break
+            seen = seen or b"apiVersion" in chunk
+    except OSError:  # no descriptor, or a platform that cannot wait on a pipe
+        pass
+    return seen
+
+
+def _read_one(source: ManifestInput, stdin: BinaryIO | None) -> SourceFile:
+    if isinstance(source, Kustomization | Chart):
+        return source.render()
+    if isinstance(source, Path):
+        if not source.is_fifo():
+            return read_file(source)
+        with source.open("rb") as pipe:  # such as the shell's <(command)
+            return _read_stream(pipe, str(source))
+    if stdin is None or stdin.isatty():
+        raise UsageError(
+            "there are no manifests to generate a bundle from",
+            f"pipe them in, or give --kustomize, --helm or --input here or in {CONFIG_FILE}",
+        )
+    return _read_stream(stdin, _STDIN_NAME)
+
+
+def _read_stream(stream: BinaryIO, name: str) -> SourceFile:
+    content = stream.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(
+            f"{name} is larger than {MAX_FILE_BYTES >> 20} MiB", "check the command that feeds it"
+        )
+    return SourceFile(name, content)
+
+
+def _require_no_chart(directory: Path) -> None:
+    if (directory / "Chart.yaml").is_file():
+        shown = display_path(directory)
+        raise UsageError(f"{shown} is a Helm chart, not plain manifests", f"use --helm {shown}")
+
+
+def _read_directory(tree: DiskTree, output_dir: Path | None, found: Manifests) -> None:
+    for name, is_dir in tree.entries():
+        if name in (".git", CONFIG_FILE, PROJECT_FILE):
+            continue
+        if is_dir:
+            below = tree.subtree(name)
+            if output_dir is None or Path(below.directory).resolve() != output_dir.resolve():
+                _read_directory(below, output_dir, found)
+        elif name in _KUSTOMIZATION_FILES:
+            advice = f"use --kustomize {tree.path} to render it"
+            where = Location(tree.show(name))
+            found.notices.append(Notice("this kustomization was not applied", advice, where))
+        else:
+            _read_found_file(tree.file(name), found)
+
+
+def _read_found_file(file: SourceFile, found: Manifests) -> None:
+    """A file that nobody named may be a README or a values file rather than a broken manifest."""
+    if file.name.lower().endswith(_MANIFEST_SUFFIXES):
+        documents = file.require_documents()
+        if not documents:
+            return
+    else:
+        documents = file.documents
+    if any("kind" in node or "apiVersion" in node for node in documents):
+        found.objects += documents
+    else:
+        advice = "if it is a manifest, give it a .yaml name, an apiVersion and a kind"
+        found.notices.append(Notice("no Kubernetes objects in this file", advice, file.location))
+
+
+def _is_crd(node: Node) -> bool:
+    return node["kind"].text == "CustomResourceDefinition"
+
+
+def _identity(node: Node) -> tuple[str, str]:
+    return node["kind"].text, node["metadata"]["name"].text

@@ -1,0 +1,93 @@
+"""Rendering manifests with the user's own kustomize and helm."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from olmtool.core.document import SourceFile
+from olmtool.core.errors import InputError
+from olmtool.core.tree import display_path
+
+# Hiding these, or a letter or two, would garble a message and protect nothing.
+_NO_SECRET = re.compile(r"true|false|null|.{0,3}")
+
+
+@dataclass(frozen=True)
+class Kustomization:
+    directory: Path
+
+    def render(self) -> SourceFile:
+        import shutil
+
+        from olmtool.core.programs import run_program
+
+        shown = display_path(self.directory)
+        if not self.directory.is_dir():
+            raise InputError(
+                f"cannot run kustomize on {shown}: it is not a directory",
+                "name the directory that holds kustomization.yaml, often config/manifests",
+            )
+        use_kubectl = not shutil.which("kustomize") and shutil.which("kubectl")
+        command = ["kubectl", "kustomize"] if use_kubectl else ["kustomize", "build"]
+        by_hand = f"{' '.join(command)} {shown}"
+        # An absolute path can be taken neither for an option nor for a remote repository.
+        output = run_program(
+            [*command, os.path.abspath(self.directory)],
+            if_missing="install kustomize or kubectl, or give rendered manifests with --input",
+            if_failed=f"fix the kustomization until `{by_hand}` works",
+        )
+        return SourceFile(f"<{by_hand}>", output)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    path: Path
+    release: str
+    namespace: str
+    """Always passed: left to itself, helm would take it from the kubeconfig."""
+    values_files: Sequence[Path] = ()
+    values: Mapping[str, str | int] = field(default_factory=dict, repr=False)
+    """Typed values by helm's dotted key. They win over the files."""
+    assignments: Sequence[str] = field(default=(), repr=False)
+    """As for `helm --set`. They win over everything."""
+
+    def render(self) -> SourceFile:
+        from olmtool.core.programs import run_program
+
+        shown = display_path(self.path)
+        if not self.path.exists():
+            raise InputError(
+                f"there is no chart at {shown}",
+                "name a chart's directory or archive; fetch a remote chart with `helm pull` first",
+            )
+        output = run_program(
+            ["helm", "template", *self._options(), "--", self.release, os.path.abspath(self.path)],
+            if_missing="install helm, or give rendered manifests with --input",
+            if_failed=f"fix the chart or its values until `helm template {shown}` works",
+        )
+        return SourceFile(f"<helm template {shown}>", output)
+
+    def conceal(self, text: str) -> str:
+        """The text without any value that was set, since one may be a secret."""
+        secrets = {str(value) for value in self.values.values() if not isinstance(value, bool)}
+        for assignment in self.assignments:
+            # Helm splits at commas, and quotes the piece that it could not parse.
+            secrets.add(assignment.split("=", 1)[-1])
+            secrets.update(piece.split("=", 1)[-1].strip("{}\\") for piece in assignment.split(","))
+        for secret in sorted(secrets, key=len, reverse=True):
+            if not _NO_SECRET.fullmatch(secret):
+                text = text.replace(secret, "***")
+        return text
+
+    def _options(self) -> list[str]:
+        return [
+            "--include-crds",
+            "--skip-tests",
+            f"--namespace={self.namespace}",
+            *(f"--values={os.path.abspath(path)}" for path in self.values_files),
+            *(f"--set-json={key}={json.dumps(value)}" for key, value in self.values.items()),
+            *(f"--set={assignment}" for assignment in self.assignments),
+        ]
