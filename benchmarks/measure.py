@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+# An installed package has its byte code; without it, every run would time Python's compiler.
+_ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
 
 
 class BenchmarkError(Exception):
@@ -57,7 +59,12 @@ def _run(command: Command) -> Cost:
         started = time.perf_counter()
         # A pipe, because operator-sdk refuses a redirected file.
         with subprocess.Popen(
-            command.argv, cwd=directory, stdin=subprocess.PIPE, stdout=log, stderr=log
+            command.argv,
+            cwd=directory,
+            env=_ENVIRONMENT,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
         ) as process:
             assert process.stdin is not None
             with contextlib.suppress(BrokenPipeError), process.stdin as pipe:
