@@ -120,7 +120,8 @@ def bundle(
         plan.apply()
     if stdout and generation.assembly:
         click.echo(manifest_stream(generation.assembly).encode(), nl=False)
-    _summarise(generation, plan, quiet=quiet, err=stdout or quiet)
+    if not quiet:
+        click.echo(_summary(generation, plan), err=stdout)
 
 
 def _options(context: click.Context, flags: dict[str, Any], stdout: bool) -> BundleOptions:
@@ -148,12 +149,10 @@ def _check(context: click.Context, generation: Generation, plan: Plan, quiet: bo
         click.echo(f"{where} is up to date", err=True)
 
 
-def _summarise(generation: Generation, plan: Plan | None, *, quiet: bool, err: bool) -> None:
+def _summary(generation: Generation, plan: Plan | None) -> str:
     lines = []
     if generation.assembly:
-        placements = generation.assembly.placements
-        lines += format_placements(placements, only_left_out=quiet, verbose=is_verbose())
-    if plan and not quiet:
+        lines += format_placements(generation.assembly.placements, verbose=is_verbose())
+    if plan:
         lines += format_files(generation.output_dir, plan.written, plan.removed, plan.kept)
-    if lines:
-        click.echo("\n".join(lines), err=err)
+    return "\n".join(lines)

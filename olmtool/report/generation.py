@@ -17,12 +17,10 @@ def format_notice(notice: Notice) -> str:
     return format_diagnostic(Severity.WARNING, notice.message, notice.location, notice.help)
 
 
-def format_placements(
-    placements: Sequence[Placement], *, only_left_out: bool = False, verbose: bool = False
-) -> list[str]:
+def format_placements(placements: Sequence[Placement], *, verbose: bool = False) -> list[str]:
     """Counts by kind. What was left out is named with its reason; with `verbose`, everything."""
     lines = []
-    for fate in [Fate.LEFT_OUT] if only_left_out else Fate:
+    for fate in Fate:
         group = [placement for placement in placements if placement.fate is fate]
         if not group:
             continue

@@ -85,7 +85,6 @@ class Chart:
     def _options(self) -> list[str]:
         return [
             "--include-crds",
-            "--skip-tests",
             f"--namespace={self.namespace}",
             *(f"--values={os.path.abspath(path)}" for path in self.values_files),
             *(f"--set-json={key}={json.dumps(value)}" for key, value in self.values.items()),

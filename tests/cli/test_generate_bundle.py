@@ -98,8 +98,8 @@ def test_check_passes_until_a_source_changes_and_never_writes():
 
 BAD_INPUT = {
     "broken YAML": ([], DEPLOYMENT + "  bad: [\n", "<stdin>:"),
-    "empty stream": ([], "", "no "),
-    "only comments": ([], "# nothing\n---\n", "no "),
+    "empty stream": ([], "", "holds no objects"),
+    "only comments": ([], "# nothing\n---\n", "holds no objects"),
     "no Deployment": ([], SETTINGS, "Deployment"),
     "version with a v": (["-v", "v1.3"], STREAM, "--version 1.3.0"),
     "no version at all": (["-v", "latest"], STREAM, "not a semantic version"),
@@ -279,6 +279,16 @@ def test_a_terminal_is_not_waited_for():
     os.close(terminal)
     assert result.code == 2
     assert "--kustomize" in result.err
+
+
+def test_a_pipe_that_stays_open_does_not_hold_up_a_named_input():
+    write("olmtool.yaml", "version: 1\ninput: deploy\n")
+    reader, writer = os.pipe()
+    result = olmtool_process(*GENERATE, "-q", stdin=reader, timeout=60)
+    os.close(reader)
+    os.close(writer)
+    assert result.code == 0
+    assert "piped" not in result.err
 
 
 def test_a_makefiles_pipe_survives_a_config_that_names_the_input():

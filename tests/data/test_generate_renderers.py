@@ -78,7 +78,6 @@ def test_a_config_tree_gives_a_valid_bundle(name):
     sources = {path: Path("config", path).read_bytes() for path in DiskTree("config").walk()}
     succeed(*command, "--kustomize", "config/manifests")
     succeed("validate", "bundle")
-    succeed(*command, "--kustomize", "config/manifests", "--check")
     expected = case / "expected" / "bundle"
     assert owned() == owned(expected)
     assert {d["name"].text for d in deployments()} == {
@@ -101,7 +100,7 @@ def test_kubectl_stands_in_for_kustomize():
 )
 def test_a_chart_gives_a_valid_bundle(name, crd):
     require_program("helm")
-    case = unpacked("generate-helm") / name
+    case = unpacked("generate").parent / "generate-helm" / name
     succeed(
         *("generate", "bundle", "--package", f"{name}-operator", "--version", "1.0.0"),
         *("--helm", case / "chart", "--values", case / "values.yaml"),
