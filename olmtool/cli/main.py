@@ -1,6 +1,5 @@
 """The `olmtool` command: its subcommands, and what a failure looks like."""
 
-import gc
 import os
 import sys
 
@@ -30,12 +29,6 @@ def olmtool() -> None:
 
     Exit codes: 0 passed, 1 findings or differences, 2 could not run.
     """
-
-
-def main() -> None:
-    # A run builds large trees without cycles; the collector would only walk them again and again.
-    gc.set_threshold(200_000, 50, 100)
-    sys.exit(run(sys.argv[1:]))
 
 
 def run(arguments: list[str]) -> int:

@@ -14,7 +14,7 @@ def test_strict_versions_refuse(text):
 
 def test_precedence():
     texts = ["1.0.0-2", "1.0.0-10", "1.0.0-a", "1.0.0-a.1", "1.0.0", "1.2.0", "1.10.0"]
-    assert sorted(reversed(texts), key=parse_version) == texts
+    assert sorted(set(texts), key=parse_version) == texts
     assert parse_version("1.0.0+1") == parse_version("1.0.0+2")
 
 
