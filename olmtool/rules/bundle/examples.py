@@ -117,11 +117,9 @@ def api_without_example(operator: Operator) -> Iterator[Fault | Skip]:
         yield examples
         return
     handled = {example.gvk for example in examples.items}
-    # An example with a wrong apiVersion, or a miswritten entry, is reported as just that.
-    stray_kinds = {gvk.kind for gvk in handled - {entry.gvk for entry in _provided(csv)}}
     handled |= {entry.gvk for entry in csv.owned_crds if is_miswritten(entry, bundle)}
     for entry in _provided(csv):
-        if entry.gvk not in handled and entry.gvk.kind not in stray_kinds:
+        if entry.gvk not in handled:
             handled.add(entry.gvk)
             advice = f"add a {entry.gvk.kind} to `{examples.annotation.path[-1]}`"
             yield Fault(f"{entry.gvk} has no example", entry.node["kind"], advice)

@@ -65,12 +65,12 @@ def _instead(kind: str) -> str:
 
 @BUNDLE.rule("bundle/object-namespace-set", Severity.ERROR)
 def object_namespace_set(bundle: Bundle) -> Iterator[Fault]:
-    """No manifest beside the CSV and the CRDs names a namespace.
+    """No manifest other than the CSV names a namespace.
 
     OLM puts each object in the namespace that the user installs into, so it would not end up
-    where the manifest says. operator-sdk, and so both hubs, refuse the bundle.
+    where the manifest says, and a CRD has none. operator-sdk, and so both hubs, refuse the bundle.
     """
-    for node in _plain_objects(bundle):
+    for node in bundle.objects_of_kind(*SUPPORTED_KINDS - {CSV_KIND}):
         if (namespace := node["metadata"]["namespace"]) and isinstance(namespace.value, str):
             message = f"{_title(node)} is fixed to the namespace {namespace.text}"
             yield Fault(message, namespace, "remove `metadata.namespace`")

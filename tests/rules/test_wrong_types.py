@@ -1,0 +1,48 @@
+"""Any node of any file may have any type."""
+
+import copy
+import os
+import random
+
+from olmtool.rules.engine import check_bundle
+from tests.rules.harness import findings_in
+from tests.support.bundles import CRD_FILE, CSV_FILE, Draft
+
+STRANGERS = [None, True, 7, 1.5, "", "text", [], ["text"], [{"a": None}], {}, {"a": ["b"]}]
+
+
+def rich_draft():
+    draft = Draft()
+    draft.add_webhook()
+    draft.add_object("ServiceAccount", metadata={"labels": {"a": "b"}, "finalizers": ["a.io/b"]})
+    draft.depend_on("olm.package", {"packageName": "tap", "version": ">=1.0.0"})
+    gvk = {"gvk": {"group": "a.io", "version": "v1", "kind": "Tap"}}
+    draft.depend_on("olm.constraint", {"any": {"constraints": [gvk, {"cel": {"rule": "true"}}]}})
+    return draft
+
+
+def paths_in(value, path=()):
+    children = value.items() if isinstance(value, dict) else enumerate(value)
+    for step, child in children:
+        yield (*path, step)
+        if isinstance(child, dict | list):
+            yield from paths_in(child, (*path, step))
+
+
+def test_a_value_of_another_type_gives_findings_and_never_an_exception():
+    rng = random.Random(2)
+    tries = len(STRANGERS) if os.environ.get("OLMTOOL_TEST_FULL") else 2
+    for path in paths_in(rich_draft().files):
+        for stranger in rng.sample(STRANGERS, tries):
+            draft = rich_draft()
+            parent = draft.files
+            for step in path[:-1]:
+                parent = parent[step]
+            parent[path[-1]] = copy.deepcopy(stranger)
+
+            findings = findings_in(check_bundle(draft.load()))
+
+            assert all(f.message and f.help and f.location.path for f in findings), (path, stranger)
+            rules = [finding.rule for finding in findings]
+            if path[0] in (CSV_FILE, CRD_FILE) and any("decode-failed" in r for r in rules):
+                assert all("decode-failed" in rule for rule in rules), (path, stranger, rules)
