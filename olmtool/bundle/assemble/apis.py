@@ -63,8 +63,8 @@ def _owned(inputs: Inputs, written: list[Node], served: dict[Gvk, str]) -> list[
             entries.setdefault(key, entry.mapping)
         else:
             inputs.warn(
-                f"the base describes {kind} {version} ({name}), which no CRD in the input "
-                "serves, so the entry is dropped",
+                f"the base describes {name} as kind `{kind}`, version `{version}`, which no CRD in "
+                "the input serves, so the entry is dropped",
                 "correct its name, version and kind, add the CRD, or remove the entry",
                 entry["name"],
             )

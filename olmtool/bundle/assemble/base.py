@@ -1,6 +1,7 @@
 """The base CSV: what the author wrote by hand, which the generated parts are added to."""
 
 import re
+from typing import Any
 
 from olmtool import __version__
 from olmtool.bundle.assemble.inputs import Inputs
@@ -20,6 +21,27 @@ from olmtool.core.versions import parse_tolerant_version, parse_version
 
 BUILDER_ANNOTATION = "operators.operatorframework.io/builder"
 LAYOUT_ANNOTATION = "operators.operatorframework.io/project_layout"
+_SPELLINGS = {
+    field.lower(): field
+    for field in (
+        "actionDescriptors",
+        "apiservicedefinitions",
+        "base64data",
+        "customresourcedefinitions",
+        "deploymentName",
+        "description",
+        "displayName",
+        "installModes",
+        "mediatype",
+        "minKubeVersion",
+        "nativeAPIs",
+        "relatedImages",
+        "specDescriptors",
+        "statusDescriptors",
+        "x-descriptors",
+    )
+}
+_FREE_FORM_FIELDS = ("annotations", "install", "labels", "selector", "value")
 _VERSION_HELP = "write a semantic version such as 1.2.0, with no `v` and no leading zeros"
 
 
@@ -91,7 +113,8 @@ def choose_base(inputs: Inputs, recipe: Recipe) -> Node:
             "write one with `olmtool generate kustomize manifests`, or name yours with --base-csv",
         )
         base = Node(default_base(recipe.package), SourceFile("the built-in base CSV", b""), -1)
-    return _require_csv(base).with_value(with_version(base, recipe.version))
+    filled = with_version(_require_csv(base), recipe.version)
+    return base.with_value({**filled, "spec": _respelt(filled.get("spec"))})
 
 
 def start_csv(base: Node, recipe: Recipe) -> Json:
@@ -164,6 +187,18 @@ def _identity(base: Node, recipe: Recipe) -> tuple[str, str]:
             "version with a letter or a digit",
         )
     return name, version
+
+
+def _respelt(value: Any) -> Any:
+    """operator-sdk reads keys in any case, so working bases have `displayname` or `mediaType`."""
+    if type(value) is list:
+        return [_respelt(item) for item in value]
+    if type(value) is not dict:
+        return value
+    return {
+        _SPELLINGS.get(key.lower(), key): child if key in _FREE_FORM_FIELDS else _respelt(child)
+        for key, child in value.items()
+    }
 
 
 def _without_nulls(node: Node) -> Json:

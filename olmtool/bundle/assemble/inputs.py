@@ -22,7 +22,7 @@ class Manifest:
         self.name = self.metadata["name"].literal
         self.namespace = self.metadata["namespace"].text
         self.shipped = node.mapping
-        """What a file of it would hold. Replace this rather than edit it: it starts as the input."""
+        """What a file of it would hold. It starts as the input, so replace it, never edit it."""
         self.placement: Placement | None = None
 
     def __str__(self) -> str:

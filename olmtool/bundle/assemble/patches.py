@@ -49,7 +49,7 @@ def _merge(target: Any, patch: Any) -> Any:
 
 
 def _operate(csv: Any, operation: Node, version: str | None) -> Any:
-    import jsonpatch  # type: ignore[import-untyped]
+    import jsonpatch
 
     verb, path = operation["op"].text, operation["path"]
     if not verb or type(path.value) is not str:

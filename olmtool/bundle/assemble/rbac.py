@@ -172,15 +172,21 @@ def _known_extras(inputs: Inputs, extras: Sequence[str], known: set[str]) -> lis
     return [name for name in extras if name in known]
 
 
+def _own_secrets(account: Manifest, field: str) -> list[Node]:
+    """Less those that OpenShift made for the account on the cluster it was exported from."""
+    generated = f"{account.name}-dockercfg-"
+    return [s for s in mappings_in(account.node[field]) if not s["name"].text.startswith(generated)]
+
+
 def _absorb_account(inputs: Inputs, account: Manifest, workloads: list[Workload]) -> None:
     """OLM creates a bare account, so its settings move to the pods where they have an equal."""
     account.place(Fate.CSV, "service accounts")
     pods = [w.pod for w in workloads if w.source.service_account == account.name]
     lost = [f"the annotation {key}" for key in meaningful_annotations(account)]
-    if account.node["secrets"]:
+    if _own_secrets(account, "secrets"):
         lost.append("`secrets`")
     settings: Json = {}
-    if pull_secrets := mappings_in(account.node["imagePullSecrets"]):
+    if pull_secrets := _own_secrets(account, "imagePullSecrets"):
         settings["imagePullSecrets"] = [secret.value for secret in pull_secrets]
     if account.node["automountServiceAccountToken"].value is False:
         settings["automountServiceAccountToken"] = False

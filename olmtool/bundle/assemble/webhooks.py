@@ -166,7 +166,7 @@ def _ports(inputs: Inputs, service: Manifest, reference: Node) -> Json:
         inputs.warn(f"{problem}, so its only port is used", advice, reference["port"])
     # Despite its name, `containerPort` is the port of the Service that OLM creates.
     port = entry["port"].value
-    return copied({"containerPort": port, "targetPort": entry["targetPort"].value or port})
+    return {"containerPort": copied(port), "targetPort": copied(entry["targetPort"].value or port)}
 
 
 def _no_backend(service: Manifest | None, reference: Node) -> InputError:
