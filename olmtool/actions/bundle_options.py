@@ -1,7 +1,6 @@
 """The options of `generate bundle`, and how they combine with `olmtool.yaml`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +9,7 @@ from olmtool.core.document import Node
 from olmtool.core.errors import InputError, OlmtoolError, UsageError
 
 
-@dataclass(frozen=True, kw_only=True)
-class BundleOptions:
+class BundleOptions(NamedTuple):
     """One field for each flag, spelt alike. None, or empty, leaves it to `olmtool.yaml`."""
 
     version: str | None = None
@@ -24,7 +22,7 @@ class BundleOptions:
     kustomize: str | None = None
     helm: str | None = None
     values: Sequence[str] = ()
-    set: Sequence[str] = field(default=(), repr=False)
+    set: Sequence[str] = ()
     helm_namespace: str | None = None
     helm_release: str | None = None
 
@@ -66,8 +64,7 @@ class Setting(NamedTuple):
         return InputError(message, help, self.node.location)
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """Picks a flag's value over that of a key in the file, and fills in `${VERSION}`."""
 
     config: Config

@@ -72,7 +72,7 @@ def _package_name(given: str | None) -> str:
             "the package's name is not known",
             "pass --package NAME, or run this in the directory that has the PROJECT file",
         )
-    if not is_subdomain(package.lower()):
+    if not is_subdomain(package):
         raise UsageError(
             f"{package!r} cannot be the name of a package",
             "use lower-case letters, digits, `-` and `.`, as in memcached-operator",

@@ -1,9 +1,8 @@
 """Generate a bundle from an operator's manifests."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar
 
 from olmtool.actions import bundle_settings
 from olmtool.actions.bundle_options import BundleOptions, Settings
@@ -32,8 +31,7 @@ _BASE_SUFFIX = ".clusterserviceversion.yaml"
 _Diagnostic = TypeVar("_Diagnostic", Notice, OlmtoolError)
 
 
-@dataclass(frozen=True)
-class Generation:
+class Generation(NamedTuple):
     """A bundle that is ready to be written. Nothing on disk has changed yet."""
 
     options: BundleOptions
@@ -112,7 +110,7 @@ def _with_fallback_base(recipe: Recipe, directories: list[Path], found: Manifest
     name = recipe.package + _BASE_SUFFIX
     for directory in directories:
         if (directory / name).exists():
-            return replace(recipe, fallback_base=bundle_settings.read_base(directory / name))
+            return recipe._replace(fallback_base=bundle_settings.read_base(directory / name))
     found.notices += [
         Notice(
             f"this base was not used, because the package is {recipe.package}",

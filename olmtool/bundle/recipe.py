@@ -1,16 +1,15 @@
 """What goes into assembling a bundle's manifests, and what comes out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.location import Location
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Recipe(NamedTuple):
     """The author's choices. None, or empty, leaves that part as the base CSV has it."""
 
     package: str
@@ -30,7 +29,7 @@ class Recipe:
     replaces: str | None = None
     skips: Sequence[str] = ()
     skip_range: str | None = None
-    csv_annotations: Mapping[str, str] = field(default_factory=dict)
+    csv_annotations: Mapping[str, str] = MappingProxyType({})
     install_modes: Sequence[str] = ()
 
 

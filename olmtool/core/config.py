@@ -1,7 +1,6 @@
 """`olmtool.yaml`: what does not change between releases."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,13 @@ SCHEMA_PATH = Path(__file__).with_name("olmtool.schema.json")
 VERSION_PLACEHOLDER = "${VERSION}"
 
 
-@dataclass(frozen=True)
 class Config:
     """A file that fits the schema, seen through one variant. Empty when there is no file."""
 
-    root: Node
-    directory: Path = Path()
-    variant: str | None = None
+    def __init__(self, root: Node, directory: Path = Path(), variant: str | None = None) -> None:
+        self.root = root
+        self.directory = directory
+        self.variant = variant
 
     def __getitem__(self, key: str) -> Node:
         """The variant's value, else the top level's."""

@@ -2,28 +2,30 @@
 
 import functools
 import re
-from dataclasses import dataclass, field
 
-import semver
-
-_IDENTIFIER = r"(?:0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
-_RELEASE = re.compile(rf"{_IDENTIFIER}(?:\.{_IDENTIFIER})*")
+# Not the `semver` package: it takes numbers that OLM refuses, and importing it is 3% of a run.
+_NUMBER = r"0|[1-9][0-9]{0,19}"
+_IDENTIFIER = rf"(?:{_NUMBER}|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
+_RELEASE = rf"{_IDENTIFIER}(?:\.{_IDENTIFIER})*"
+_BUILD = r"[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*"
+_VERSION = re.compile(rf"({_NUMBER})\.({_NUMBER})\.({_NUMBER})(?:-({_RELEASE}))?(?:\+({_BUILD}))?")
 _MAX_RELEASE_LENGTH = 20
 
 IdentifiersKey = tuple[tuple[int, int, str], ...]
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Version:
-    """Compared and hashed by precedence, so `1.0.0+1 == 1.0.0+2`. `text` tells them apart."""
+class Version(tuple[int, int, int, bool, IdentifiersKey]):
+    """Compared and hashed by precedence, so `1.0.0+1 == 1.0.0+2`. `text` tells them apart.
+
+    It is its own sort key, because following an upgrade graph is mostly comparing versions.
+    """
 
     major: int
     minor: int
     patch: int
-    _prerelease_rank: tuple[bool, IdentifiersKey] = field(repr=False)
-    prerelease: str = field(compare=False)
-    build: str = field(compare=False)
-    text: str = field(compare=False)
+    prerelease: str
+    build: str
+    text: str
 
     def __str__(self) -> str:
         return self.text
@@ -32,16 +34,17 @@ class Version:
 @functools.lru_cache(maxsize=16384)
 def parse_version(text: str) -> Version | None:
     """Strict SemVer 2.0.0: no `v`, no leading zeros, no spaces, numbers that fit 64 bits."""
-    if not text.isascii() or text != text.strip():
+    match = _VERSION.fullmatch(text)
+    if match is None:
         return None
-    try:
-        major, minor, patch, prerelease, build = semver.Version.parse(text).to_tuple()
-        rank = identifiers_key(prerelease or "")
-    except ValueError:
-        return None
+    major, minor, patch = map(int, match.group(1, 2, 3))
+    rank = identifiers_key(match[4] or "")
     if max(major, minor, patch, *(number for _, number, _ in rank)) >= 2**64:
         return None
-    return Version(major, minor, patch, (not rank, rank), prerelease or "", build or "", text)
+    version = Version((major, minor, patch, not rank, rank))
+    version.major, version.minor, version.patch = major, minor, patch
+    version.prerelease, version.build, version.text = match[4] or "", match[5] or "", text
+    return version
 
 
 def parse_tolerant_version(text: str) -> Version | None:
@@ -55,7 +58,7 @@ def parse_tolerant_version(text: str) -> Version | None:
 
 def is_release(text: str) -> bool:
     """Whether the text can be the `release` that orders rebuilds of one version."""
-    return len(text) <= _MAX_RELEASE_LENGTH and _RELEASE.fullmatch(text) is not None
+    return len(text) <= _MAX_RELEASE_LENGTH and re.fullmatch(_RELEASE, text) is not None
 
 
 def identifiers_key(text: str) -> IdentifiersKey:

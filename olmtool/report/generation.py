@@ -7,8 +7,8 @@ from pathlib import Path
 from olmtool.bundle.recipe import Fate, Notice, Placement
 from olmtool.core.findings import Severity
 from olmtool.core.tree import display_path
-from olmtool.report.text import _visible as visible
 from olmtool.report.text import format_diagnostic
+from olmtool.report.text import visible as visible
 
 _HEADINGS = {Fate.CSV: "in the CSV", Fate.FILE: "as files", Fate.LEFT_OUT: "left out"}
 

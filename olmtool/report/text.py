@@ -22,7 +22,7 @@ def format_text(report: Report) -> str:
         by_reason.setdefault(skipped.reason, []).append(skipped.rule)
     for reason, rules in by_reason.items():
         which = ", ".join(rules) if len(rules) <= 3 else f"{len(rules)} rules"
-        blocks.append(_visible(f"skipped {which}: {reason}"))
+        blocks.append(visible(f"skipped {which}: {reason}"))
     return "\n\n".join([*blocks, _summary(report)])
 
 
@@ -34,12 +34,12 @@ def format_diagnostic(
     severity: Severity, message: str, location: Location | None, help: str, rule: str = ""
 ) -> str:
     label = f"{severity}[{rule}]" if rule else str(severity)
-    lines = [f"{click.style(label, fg=_COLOURS[severity], bold=True)}: {_visible(message)}"]
+    lines = [f"{click.style(label, fg=_COLOURS[severity], bold=True)}: {visible(message)}"]
     gutter = " " * len(str(location.line or " ") if location else " ")
     if location:
-        lines.append(f"{gutter}--> {_visible(str(location))}")
+        lines.append(f"{gutter}--> {visible(str(location))}")
         lines += _excerpt(location, gutter, _COLOURS[severity])
-    lines.append(f"{gutter} = help: {_visible(help)}")
+    lines.append(f"{gutter} = help: {visible(help)}")
     return "\n".join(lines)
 
 
@@ -60,7 +60,7 @@ def _excerpt(location: Location, gutter: str, colour: str) -> list[str]:
     carets = "^" * max(1, min(location.width, _EXCERPT_WIDTH - offset))
     return [
         f"{gutter} |",
-        f"{location.line} | {_visible(source)}",
+        f"{location.line} | {visible(source)}",
         f"{gutter} | {' ' * offset}{click.style(carets, fg=colour)}",
     ]
 
@@ -79,5 +79,5 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     return text.translate(_VISIBLE)

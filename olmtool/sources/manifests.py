@@ -5,7 +5,6 @@ import select
 import stat
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -32,10 +31,10 @@ class StandardInput:
 ManifestInput = StandardInput | Path | Kustomization | Chart
 
 
-@dataclass
 class Manifests:
-    objects: list[Node] = field(default_factory=list)
-    notices: list[Notice] = field(default_factory=list)
+    def __init__(self, objects: Sequence[Node] = (), notices: Sequence[Notice] = ()) -> None:
+        self.objects = list(objects)
+        self.notices = list(notices)
 
 
 def read_manifests(

@@ -4,8 +4,9 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import InputError
@@ -15,8 +16,7 @@ from olmtool.core.tree import display_path
 _NO_SECRET = re.compile(r"true|false|null|.{0,3}")
 
 
-@dataclass(frozen=True)
-class Kustomization:
+class Kustomization(NamedTuple):
     directory: Path
 
     def render(self) -> SourceFile:
@@ -42,16 +42,15 @@ class Kustomization:
         return SourceFile(f"<{by_hand}>", output)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Chart:
+class Chart(NamedTuple):
     path: Path
     release: str
     namespace: str
     """Always passed: left to itself, helm would take it from the kubeconfig."""
     values_files: Sequence[Path] = ()
-    values: Mapping[str, str | int] = field(default_factory=dict, repr=False)
+    values: Mapping[str, str | int] = MappingProxyType({})
     """Typed values by helm's dotted key. They win over the files."""
-    assignments: Sequence[str] = field(default=(), repr=False)
+    assignments: Sequence[str] = ()
     """As for `helm --set`. They win over everything."""
 
     def render(self) -> SourceFile:

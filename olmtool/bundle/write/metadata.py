@@ -1,10 +1,9 @@
 """A bundle's annotations, which are also the labels of its image."""
 
 import re
-import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from olmtool import __version__
@@ -28,13 +27,12 @@ _KEY = re.compile(r"[^\s=]+")
 _LINE_BREAKS = re.compile(r"[\x00-\x08\x0a-\x1f\x85\u2028\u2029]+")
 
 
-@dataclass(frozen=True)
-class Metadata:
+class Metadata(NamedTuple):
     package: str
     channels: Sequence[str]
     default_channel: str | None = None
     layout: str = "unknown"
-    annotations: Mapping[str, str] = field(default_factory=dict)
+    annotations: Mapping[str, str] = MappingProxyType({})
     dependencies: list[Any] | None = None
     properties: list[Any] | None = None
 
@@ -46,8 +44,7 @@ class Annotations(NamedTuple):
 
     def text(self) -> str:
         record = f"{_CONFIGURED} {' '.join(self.configured)}\n" if self.configured else ""
-        entries = textwrap.indent(dump_yaml(self.values, sort_keys=False), "  ")
-        return f"{record}annotations:\n{entries}"
+        return record + dump_yaml({"annotations": self.values}, sort_keys=False)
 
 
 def read_annotations(path: Path, notices: list[Notice]) -> Annotations:

@@ -1,7 +1,6 @@
 """What a run would change on disk, worked out before anything is touched."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,8 +55,7 @@ class Change(NamedTuple):
         return unified_diff(old, stamps.without_stamps(self.new).decode(), shown)
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     output_dir: Path
     changes: tuple[Change, ...]
     kept: tuple[Path, ...]

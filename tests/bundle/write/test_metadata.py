@@ -1,6 +1,5 @@
 import re
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -29,20 +28,20 @@ def append(path, text):
     "value", ["1.10", "yes", "", "=v4.12", 'a "b" it\'s', "$HOME ${x}", "end\\", "# é", "w " * 90]
 )
 def test_text_stays_text(value):
-    metadata = replace(METADATA, channels=["1.10"], annotations={"note": value})
+    metadata = METADATA._replace(channels=["1.10"], annotations={"note": value})
     write(None, metadata)
     assert (annotations()["note"], annotations()[CHANNELS_KEY]) == (value, "1.10")
     assert write(None, metadata).changes == ()
 
 
 def test_a_line_break_cannot_start_an_instruction():
-    done = write(None, replace(METADATA, annotations={"note": "a\r\nRUN b\n"}))
+    done = write(None, METADATA._replace(annotations={"note": "a\r\nRUN b\n"}))
     assert annotations()["note"] == "a RUN b"
     assert "joined" in done.notices[0].message
 
 
 def test_annotations_added_by_hand_stay_and_those_of_dropped_flags_go():
-    write(None, replace(METADATA, default_channel="stable", annotations={"flag": "x"}))
+    write(None, METADATA._replace(default_channel="stable", annotations={"flag": "x"}))
     append(ANNOTATIONS, "  com.redhat.openshift.versions: 4.10\n")
     write(None)
     assert annotations()["com.redhat.openshift.versions"] == "4.10"
@@ -72,12 +71,12 @@ def test_broken_annotations_are_not_overwritten(text):
 @pytest.mark.parametrize("key", [PACKAGE_KEY, "a b", "", "a\nb"])
 def test_a_key_that_cannot_be_set_is_refused(key):
     with pytest.raises(UsageError, match="bundle annotation"):
-        write(None, replace(METADATA, annotations={key: "x"}))
+        write(None, METADATA._replace(annotations={key: "x"}))
 
 
 def test_without_overwrite_the_metadata_stays_and_a_new_dockerfile_follows_it():
     write(None)
-    fast = replace(METADATA, channels=["fast"])
+    fast = METADATA._replace(channels=["fast"])
     done = write(None, fast, overwrite_metadata=False, clean=True)
     assert done.changes == ()
     assert "out of date" in done.notices[0].message
@@ -89,13 +88,13 @@ def test_without_overwrite_the_metadata_stays_and_a_new_dockerfile_follows_it():
 @pytest.mark.parametrize("key", ["dependencies", "properties"])
 def test_lists_come_and_go_with_the_settings_unless_written_by_hand(key):
     path, entries = Path(f"bundle/metadata/{key}.yaml"), [{"type": "olm.label", "value": {}}]
-    write(None, replace(METADATA, **{key: entries}))
+    write(None, METADATA._replace(**{key: entries}))
     assert yaml.safe_load(path.read_text()) == {key: entries}
     assert write(None).removed == (path,)
     path.write_text(f"{key}: []\n")
     assert write(None).kept == (path,)
     assert (
-        "not written by olmtool" in write(None, replace(METADATA, **{key: entries})).notices[0][0]
+        "not written by olmtool" in write(None, METADATA._replace(**{key: entries})).notices[0][0]
     )
 
 
