@@ -51,6 +51,12 @@ def generate_base(
     """An existing base keeps its bytes. `ask` is called only when there is none."""
     config = config or load_config()
     package = _package_name(package or config["package"].text)
+    if config["baseCsv"] and not (input_dir or output_dir):
+        if os.path.lexists(named := config.path(config["baseCsv"])):
+            _existing_base(named)
+            return GeneratedBase(named, False, ())
+        change_files({named: dump_yaml(_new_base(package, ask())).encode()})
+        return GeneratedBase(named, True, (named,))
     usual = config.path(config["kustomizeDir"]) if config["kustomizeDir"] else _KUSTOMIZE_DIR
     input_dir, output_dir = input_dir or usual, output_dir or usual
     relative = f"bases/{package}.clusterserviceversion.yaml"

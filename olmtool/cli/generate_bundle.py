@@ -16,7 +16,7 @@ from olmtool.cli.go_flags import GoFlagsCommand
 from olmtool.core.config import load_config
 from olmtool.core.errors import UsageError
 from olmtool.core.tree import display_path
-from olmtool.report.generation import format_files, format_notice, format_placements
+from olmtool.report.generation import format_files, format_kept, format_notice, format_placements
 
 _INPUT_FLAGS = ("input", "input_dir", "deploy_dir", "kustomize", "helm")
 
@@ -113,6 +113,9 @@ def bundle(
     plan = generation.plan(manifests=not stdout) if writes else None
     for notice in (*generation.notices, *(plan.notices if plan else ())):
         click.echo(format_notice(notice), err=True)
+    # Even with --quiet: a file left over from another tool would ship unseen.
+    for path in plan.kept if plan else ():
+        click.echo(format_kept(path), err=True)
     if plan and check:
         _check(context, generation, plan, quiet)
         return
@@ -154,5 +157,5 @@ def _summary(generation: Generation, plan: Plan | None) -> str:
     if generation.assembly:
         lines += format_placements(generation.assembly.placements, verbose=is_verbose())
     if plan:
-        lines += format_files(generation.output_dir, plan.written, plan.removed, plan.kept)
+        lines += format_files(generation.output_dir, plan.written, plan.removed)
     return "\n".join(lines)

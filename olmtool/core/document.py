@@ -6,6 +6,7 @@ from typing import Any
 
 from olmtool.core.errors import InputError
 from olmtool.core.location import Location
+from olmtool.core.secrets import lines_near_secrets
 from olmtool.core.yaml.positions import Position, json_positions, yaml_positions
 from olmtool.core.yaml.reader import KeyPath, Parsed, ParseError, decode, parse
 from olmtool.core.yaml.scalars import scalar_text
@@ -95,6 +96,10 @@ class SourceFile:
         return self.text.split("\n")
 
     @cached_property
+    def _secret_lines(self) -> list[range]:
+        return lines_near_secrets(self.text)
+
+    @cached_property
     def _yaml_positions(self) -> list[Position]:
         return yaml_positions(self.text)
 
@@ -108,7 +113,8 @@ class SourceFile:
 
     def at(self, line: int, column: int = 1, width: int = 1) -> Location:
         known = self.text and line <= len(self._lines)
-        source = self._lines[line - 1].rstrip("\r") if known else None
+        shown = known and not any(line in lines for lines in self._secret_lines)
+        source = self._lines[line - 1].rstrip("\r") if shown else None
         return Location(self.path, line, column, width, source)
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from olmtool.bundle.recipe import Fate, Notice, Placement
 from olmtool.core.findings import Severity
 from olmtool.core.tree import display_path
-from olmtool.report.text import format_diagnostic
-from olmtool.report.text import visible as visible
+from olmtool.report.text import format_diagnostic, visible
 
 _HEADINGS = {Fate.CSV: "in the CSV", Fate.FILE: "as files", Fate.LEFT_OUT: "left out"}
 
@@ -34,11 +33,12 @@ def format_placements(placements: Sequence[Placement], *, verbose: bool = False)
     return [visible(line) for line in lines]
 
 
-def format_files(
-    output_dir: Path, written: Sequence[Path], removed: Sequence[Path], kept: Sequence[Path]
-) -> list[str]:
+def format_kept(path: Path) -> str:
+    return visible(f"kept {display_path(path)}, which olmtool did not write; --clean removes it")
+
+
+def format_files(output_dir: Path, written: Sequence[Path], removed: Sequence[Path]) -> list[str]:
     lines = [f"removed {display_path(path)}" for path in removed]
-    lines += [f"kept {display_path(path)}, which olmtool did not write" for path in kept]
     count = f"{len(written)} file{'' if len(written) == 1 else 's'}"
     outcome = f"wrote {count}" if written or removed else "up to date"
     return [visible(line) for line in (*lines, f"{display_path(output_dir)}: {outcome}")]

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
+from olmtool.bundle.format import ANNOTATIONS_FILE, METADATA_DIR
 from olmtool.bundle.recipe import Notice
+from olmtool.bundle.write.marker import is_generated
 from olmtool.core.config import CONFIG_FILE
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError, UsageError
@@ -131,7 +133,7 @@ def _read_directory(tree: DiskTree, output_dir: Path | None, found: Manifests) -
             continue
         if is_dir:
             below = tree.subtree(name)
-            if output_dir is None or Path(below.directory).resolve() != output_dir.resolve():
+            if not _is_output(below, output_dir):
                 _read_directory(below, output_dir, found)
         elif name in _KUSTOMIZATION_FILES:
             advice = f"use --kustomize {tree.path} to render it"
@@ -139,6 +141,13 @@ def _read_directory(tree: DiskTree, output_dir: Path | None, found: Manifests) -
             found.notices.append(Notice("this kustomization was not applied", advice, where))
         else:
             _read_found_file(tree.file(name), found)
+
+
+def _is_output(tree: DiskTree, output_dir: Path | None) -> bool:
+    """This run's output, or a bundle that olmtool made for another variant."""
+    if output_dir is not None and Path(tree.directory).resolve() == output_dir.resolve():
+        return True
+    return is_generated(ANNOTATIONS_FILE, tree.file(f"{METADATA_DIR}/{ANNOTATIONS_FILE}").content)
 
 
 def _read_found_file(file: SourceFile, found: Manifests) -> None:

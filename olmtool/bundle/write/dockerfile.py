@@ -24,6 +24,13 @@ def label_keys(dockerfile: str) -> list[str]:
     return _LABEL_KEY.findall(dockerfile)
 
 
+def added_instructions(dockerfile: str) -> list[str]:
+    """The lines that neither olmtool nor operator-sdk would have written."""
+    usual = r"FROM scratch$|LABEL |COPY .*/(manifests|metadata|tests/scorecard)/?(\"\])?$"
+    lines = re.findall(r"(?m)^[A-Z]+ .*\S", dockerfile)
+    return [line for line in lines if not re.match(usual, line)]
+
+
 def _word(text: str) -> str:
     return text if _PLAIN.fullmatch(text) else '"' + re.sub(r'[\\"$]', r"\\\g<0>", text) + '"'
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from olmtool.bundle.format import ANNOTATIONS_FILE, MANIFESTS_DIR, METADATA_DIR
 from olmtool.bundle.recipe import Assembly, Notice
 from olmtool.bundle.write import stamps
-from olmtool.bundle.write.dockerfile import dockerfile_text, label_keys
+from olmtool.bundle.write.dockerfile import added_instructions, dockerfile_text, label_keys
 from olmtool.bundle.write.manifests import conflicts, is_dated_by_author, manifest_files
 from olmtool.bundle.write.marker import as_committed, is_generated, marked
 from olmtool.bundle.write.metadata import (
@@ -167,6 +167,11 @@ class _Draft:
         bundle_path = Path(os.path.relpath(self.output_dir, path.parent)).as_posix()
         folders = [folder for folder in _FOLDERS if scorecard or folder != SCORECARD_DIR]
         old = self._generate(path, dockerfile_text(labels, bundle_path, folders)) or b""
+        for line in added_instructions(old.decode(errors="replace")):
+            message = f"loses a {line.split()[0]} instruction that was added by hand"
+            self._notice(
+                path, message, "to keep your own file, write this one to --dockerfile PATH"
+            )
         # Without the previous annotations there is no telling which labels a person added.
         for key in label_keys(old.decode(errors="replace")) if previous else ():
             if key not in labels and key not in previous:
