@@ -1,19 +1,18 @@
-"""The images in the CSV: the author's replacements, `containerImage` and `relatedImages`."""
+"""The images in the CSV: the author's replacements, and the fields that repeat them."""
 
-from collections import Counter
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from olmtool.bundle.assemble.deployments import Workload
 from olmtool.bundle.assemble.inputs import Inputs
+from olmtool.bundle.assemble.related_images import CONTAINER_IMAGE, RELATED_PREFIX, entry_name
 from olmtool.bundle.assemble.values import Json
 from olmtool.bundle.recipe import Recipe
+from olmtool.core.config import expand_text
 from olmtool.core.document import Node
 from olmtool.core.errors import UsageError, closest
 from olmtool.core.image_reference import parse_image_reference
-
-_CONTAINER_IMAGE = "containerImage"
-_RELATED_PREFIX = "RELATED_IMAGE_"
 
 
 class _Slot(NamedTuple):
@@ -24,6 +23,12 @@ class _Slot(NamedTuple):
     names: tuple[str, ...]
     """What `--image NAME=` may call it, besides its repository."""
     original: str
+    entry: str = ""
+    """The name of its entry in `relatedImages`."""
+
+    @property
+    def current(self) -> str:
+        return _text(self.holder.get(self.key))
 
     @property
     def repository(self) -> str:
@@ -38,20 +43,21 @@ class _Candidate(NamedTuple):
     workload: Workload
     node: Node
     value: Json
+    image: str
+    """Before any replacement."""
 
     @property
     def name(self) -> str:
         return self.node["name"].text
 
-    @property
-    def image(self) -> str:
-        """As it is in the input."""
-        return self.node["image"].text
+
+_Sign = Callable[[_Candidate], bool]
 
 
 def set_images(inputs: Inputs, workloads: list[Workload], csv: Json, recipe: Recipe) -> None:
     annotations, spec = csv["metadata"]["annotations"], csv["spec"]
-    announced = annotations.get(_CONTAINER_IMAGE, "")
+    _fill_version(workloads, recipe.version)
+    announced = annotations.get(CONTAINER_IMAGE, "")
     unnamed = [image for name, image in recipe.images if name is None]
     managers = _managers(workloads, recipe.package, [*unnamed, announced])
     slots = list(_slots(workloads, spec))
@@ -62,32 +68,76 @@ def set_images(inputs: Inputs, workloads: list[Workload], csv: Json, recipe: Rec
     for name, image in recipe.images:
         if name is not None:
             _replace_named(slots, name, image)
+    _follow_in_arguments(workloads, slots)
 
-    manager = managers[0]
+    manager = next((m for m in managers if m.value.get("image") != m.image), managers[0])
     current = manager.value.get("image")
-    if type(current) is str and (_CONTAINER_IMAGE in annotations or current != manager.image):
-        annotations[_CONTAINER_IMAGE] = current
-    if related := _related_images(inputs, workloads, spec.pop("relatedImages", [])):
-        spec["relatedImages"] = related
+    if type(current) is str and (CONTAINER_IMAGE in annotations or current != manager.image):
+        annotations[CONTAINER_IMAGE] = current
+    if type(current) is str and current in (image for _, image in recipe.images):
+        _replace_earlier_release(inputs, slots, manager.image, current)
+
+
+def _fill_version(workloads: list[Workload], version: str | None) -> None:
+    """Only in images: elsewhere in a container, `${VERSION}` may be meant for a shell."""
+    if version is None:
+        return
+    filled = {}
+    for node, container in (c for workload in workloads for c in workload.all_containers):
+        places = [(node["image"], container, "image")]
+        for variable, value in zip(node["env"], container.get("env") or (), strict=True):
+            if variable["name"].text.startswith(RELATED_PREFIX):
+                places.append((variable["value"], value, "value"))
+        for source, holder, key in places:
+            if source.text and (image := expand_text(source, version)) != source.literal:
+                holder[key] = filled[source.literal] = image
+    for _, container in (c for workload in workloads for c in workload.all_containers):
+        _rewrite_arguments(container, filled)
+        for value in container.get("env") or ():
+            if _text(value.get("value")) in filled:
+                value["value"] = filled[value["value"]]
 
 
 def _managers(workloads: list[Workload], package: str, hints: list[str]) -> list[_Candidate]:
-    """The containers most likely to be the operator: each sign narrows them down, if it can."""
+    """The containers that may be the operator: more than one if the signs tie or disagree."""
     repositories = {_repository(hint) for hint in hints} - {""}
+    names = {package, *(repository.rpartition("/")[2] for repository in repositories)}
     default_container = "kubectl.kubernetes.io/default-container"
-    signs: list[Callable[[_Candidate], bool]] = [
+    proofs: list[_Sign] = [
         lambda c: _repository(c.image) in repositories,
         lambda c: c.image in hints,
         lambda c: _repository(c.image) == "controller",
+    ]
+    conventions: list[_Sign] = [
         lambda c: c.name == "manager",
         lambda c: c.name == c.workload.pod_metadata["annotations"][default_container].text,
         lambda c: "rbac-proxy" not in c.name + c.image,
-        lambda c: _repository(c.image).rpartition("/")[2] == package,
+    ]
+    namesakes: list[_Sign] = [
+        lambda c: _repository(c.image).rpartition("/")[2] in names,
         lambda c: c.workload.name in (package, f"{package}-controller-manager"),
+    ]
+    words: list[_Sign] = [
         lambda c: "operator" in c.name,
         lambda c: c.workload.name.endswith(("controller-manager", "operator")),
     ]
-    found = [_Candidate(w, *container) for w in workloads for container in w.containers]
+    everyone = [
+        _Candidate(workload, node, value, _text(value.get("image")))
+        for workload in workloads
+        for node, value in workload.containers
+    ]
+    possible = _narrow(everyone, proofs)
+    found = _narrow(possible, [*conventions, *namesakes, *words])
+    # Any Deployment may call a container `manager`, so that cannot outvote the other names.
+    for signs in (namesakes, words):
+        if named := [c for c in possible if any(sign(c) for sign in signs)]:
+            if any(c.workload is found[0].workload for c in named):
+                return found
+            return [*_narrow(named, [*conventions, *namesakes, *words]), *found]
+    return found
+
+
+def _narrow(found: list[_Candidate], signs: list[_Sign]) -> list[_Candidate]:
     for sign in signs:
         found = list(filter(sign, found)) or found
     return found
@@ -97,11 +147,14 @@ def _slots(workloads: list[Workload], spec: Json) -> Iterator[_Slot]:
     for workload in workloads:
         for node, container in workload.all_containers:
             name = node["name"].text
-            yield _Slot(container, "image", (name, f"{workload.name}/{name}"), node["image"].text)
+            names = (name, f"{workload.name}/{name}")
+            yield _Slot(container, "image", names, _text(container.get("image")))
             for variable, value in zip(node["env"], container.get("env") or (), strict=True):
-                yield _Slot(value, "value", (variable["name"].text,), variable["value"].text)
-    for entry in spec.get("relatedImages", ()):
-        yield _Slot(entry, "image", (), _text(entry.get("image")))
+                key = variable["name"].text
+                listed = entry_name(key) if key.startswith(RELATED_PREFIX) else ""
+                yield _Slot(value, "value", (key,), _text(value.get("value")), listed)
+    for entry in spec.get("relatedImages") or ():
+        yield _Slot(entry, "image", (), _text(entry.get("image")), _text(entry.get("name")))
 
 
 def _replace_manager(slots: list[_Slot], managers: list[_Candidate], images: list[str]) -> None:
@@ -123,17 +176,21 @@ def _replace_manager(slots: list[_Slot], managers: list[_Candidate], images: lis
 
 def _replace_named(slots: list[_Slot], name: str, image: str) -> None:
     matched = [slot for slot in slots if name and name in (*slot.names, slot.repository)]
+    if name and not matched:
+        # Whatever runs the entry's image goes with it, or that image would not be mirrored.
+        listed = {slot.original for slot in slots if slot.entry == name} - {""}
+        matched = [slot for slot in slots if slot.entry == name or slot.original in listed]
     if not matched:
-        known = {known for slot in slots for known in (*slot.names, slot.repository) if known}
+        known = {known for s in slots for known in (*s.names, s.repository, s.entry) if known}
         containers = sorted({s.names[0] for s in slots if s.key == "image" and s.names})
         likely = closest(name, known)
         raise UsageError(
-            f"--image {name}=... matches no container, env variable or image repository",
+            f"--image {name}=... matches no container, env variable, related image or repository",
             f"did you mean {likely}?" if likely else f"the containers are {', '.join(containers)}",
         )
     _write(matched, image)
     # The base's `relatedImages` must not go on listing an image that nothing runs any more.
-    in_use = {_text(slot.holder.get(slot.key)) for slot in slots if slot.names}
+    in_use = {slot.current for slot in slots if slot.names}
     replaced = {slot.original for slot in matched} - in_use
     _write([slot for slot in slots if not slot.names and slot.original in replaced], image)
 
@@ -144,40 +201,50 @@ def _write(slots: list[_Slot], image: str) -> None:
         slot.holder.pop("valueFrom", None)
 
 
-def _related_images(inputs: Inputs, workloads: list[Workload], written: list[Json]) -> list[Json]:
-    """One entry for each image, by name. A variable overrides the base's entry of its name."""
-    found = list(_related_variables(inputs, workloads))
-    images_by_name = Counter(name for name, _ in {(name, image) for _, name, image in found})
-    entries: dict[str, Json] = {}
-    for entry in written:
-        name, image = _text(entry.get("name")), _text(entry.get("image"))
-        if name not in images_by_name:
-            entries.setdefault(image, {**entry, "name": name})
-    for owner, name, image in found:
-        unique = f"{owner}-{name}" if images_by_name[name] > 1 else name
-        entries.setdefault(image, {"image": image, "name": unique})
-    return [entries[image] for image in sorted(entries, key=lambda i: (entries[i]["name"], i))]
+def _replace_earlier_release(inputs: Inputs, slots: list[_Slot], old: str, new: str) -> None:
+    """A base's `relatedImages` often lists the operator under the tag of an earlier release."""
+    repositories = {_repository(old), _repository(new)} - {""}
+    in_use = {slot.current for slot in slots if slot.names}
+    listed = [slot for slot in slots if not slot.names]
+    stale = [
+        slot
+        for slot in listed
+        if slot.repository in repositories and slot.original == slot.current not in in_use
+    ]
+    images = sorted({slot.original for slot in stale})
+    if len(images) == 1 and all(slot.current != new for slot in listed):
+        _write(stale, new)
+    elif images:
+        inputs.warn(
+            f"`relatedImages` still lists {', '.join(images)}, but the operator now runs {new}",
+            "remove entries of earlier releases from the base, or pass --image NAME=REF with an "
+            "entry's name",
+        )
 
 
-def _related_variables(inputs: Inputs, workloads: list[Workload]) -> Iterator[tuple[str, str, str]]:
-    """Each `RELATED_IMAGE_` variable's container, entry name and image."""
+def _follow_in_arguments(workloads: list[Workload], slots: list[_Slot]) -> None:
+    """Operators are often told an image in a flag, as in `--agent-image=REF`."""
+    in_use = {slot.current for slot in slots if slot.names}
+    replaced = {
+        slot.original: slot.current
+        for slot in slots
+        if slot.repository and slot.original != slot.current and slot.original not in in_use
+    }
     for workload in workloads:
-        alone = len(workload.all_containers) == 1
-        for node, container in workload.all_containers:
-            owner = workload.name if alone else f"{workload.name}-{node['name'].text}"
-            for variable, value in zip(node["env"], container.get("env") or (), strict=True):
-                name, image = variable["name"].text, _text(value.get("value"))
-                if not name.startswith(_RELATED_PREFIX):
-                    continue
-                if image:
-                    yield owner, name.removeprefix(_RELATED_PREFIX).lower().replace("_", "-"), image
-                else:
-                    inputs.warn(
-                        f"{name} has no `value`, so its image is not in `relatedImages` and will "
-                        "not be mirrored to disconnected clusters",
-                        f"give it a literal `value`, or pass --image {name}=REF",
-                        variable["name"],
-                    )
+        for _, container in workload.all_containers:
+            _rewrite_arguments(container, replaced)
+
+
+def _rewrite_arguments(container: Json, replaced: dict[str, str]) -> None:
+    # A bare word, such as `controller`, is more likely a subcommand than an image.
+    references = "|".join(re.escape(old) for old in replaced if re.search("[/:@]", old))
+    if not references:
+        return
+    whole = re.compile(rf"(?<![\w./:@-])(?:{references})(?![\w./:@-])")
+    for field in ("command", "args"):
+        for index, word in enumerate(container.get(field) or ()):
+            if type(word) is str:
+                container[field][index] = whole.sub(lambda found: replaced[found[0]], word)
 
 
 def _require_reference(image: str) -> None:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from olmtool.bundle.assemble.values import Json, with_version
+from olmtool.bundle.assemble.values import Json
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CSV_API_VERSION, CSV_KIND
 from olmtool.bundle.recipe import Recipe
+from olmtool.core.config import expand_value
 from olmtool.core.document import Node
 from olmtool.core.names import is_subdomain
 
@@ -20,7 +21,7 @@ def apply_patches(csv: Json, recipe: Recipe) -> Json:
             for operation in patch:
                 result = _operate(result, operation, recipe.version)
         elif type(patch.value) is dict:
-            result = _merge(csv, with_version(patch, recipe.version))
+            result = _merge(csv, expand_value(patch, recipe.version))
         else:
             raise patch.error(
                 "this is not a patch",
@@ -58,7 +59,7 @@ def _operate(csv: Any, operation: Node, version: str | None) -> Any:
             "write it like `{op: add, path: /spec/maturity, value: stable}`",
         )
     try:
-        return jsonpatch.apply_patch(csv, [with_version(operation, version)], in_place=True)
+        return jsonpatch.apply_patch(csv, [expand_value(operation, version)], in_place=True)
     except jsonpatch.InvalidJsonPatch as error:
         raise operation["op"].error(
             f"this is not an RFC 6902 operation: {error}",

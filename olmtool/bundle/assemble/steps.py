@@ -2,7 +2,17 @@
 
 from collections.abc import Sequence
 
-from olmtool.bundle.assemble import apis, base, edits, files, images, patches, rbac, webhooks
+from olmtool.bundle.assemble import (
+    apis,
+    base,
+    edits,
+    files,
+    images,
+    patches,
+    rbac,
+    related_images,
+    webhooks,
+)
 from olmtool.bundle.assemble.deployments import install_deployments, read_workloads
 from olmtool.bundle.assemble.inputs import Inputs
 from olmtool.bundle.assemble.secrets import without_secrets
@@ -38,13 +48,19 @@ def _assemble(inputs: Inputs, recipe: Recipe) -> Assembly:
     install["deployments"] = install_deployments(inputs, workloads)
     spec["install"] = {"strategy": "deployment", "spec": install}
     images.set_images(inputs, workloads, csv, recipe)
+    related_images.list_variables(Csv(chosen.with_value(csv)))
     apis.describe_apis(inputs, chosen, spec, annotations)
     _set_or_remove(spec, "webhookdefinitions", webhooks.definitions(inputs, workloads))
-    webhooks.check_certificate_volumes(inputs, workloads, Csv(chosen.with_value(csv)))
     base.report_replaced_parts(inputs, chosen, spec)
     edits.apply_choices(inputs, csv, recipe)
+    unpatched_images = related_images.images_in_use(Csv(chosen.with_value(csv)))
     csv = patches.apply_patches(csv, recipe)
-    webhooks.check_install_modes(inputs, Csv(chosen.with_value(csv)))
+
+    finished = Csv(chosen.with_value(csv))
+    related_images.follow_patches(finished, unpatched_images)
+    related_images.check_images(inputs, workloads, finished)
+    webhooks.check_certificate_volumes(inputs, workloads, finished)
+    webhooks.check_install_modes(inputs, finished)
 
     scorecard = files.scorecard_config(inputs)
     csv_file = files.csv_file_name(recipe.package)

@@ -2,11 +2,10 @@
 
 from typing import Any
 
+from olmtool.core.config import expand_value
 from olmtool.core.document import Node
 
 Json = dict[str, Any]
-
-VERSION_PLACEHOLDER = "${VERSION}"
 
 
 def as_mapping(node: Node) -> Node:
@@ -66,18 +65,4 @@ def copied(value: Any) -> Any:
     return value
 
 
-def with_version(node: Node, version: str | None) -> Any:
-    """A deep copy with `${VERSION}` filled in."""
-    value = node.value
-    if type(value) is dict:
-        return {key: with_version(child, version) for key, child in node.entries()}
-    if type(value) is list:
-        return [with_version(child, version) for child in node]
-    if type(value) is not str or VERSION_PLACEHOLDER not in value:
-        return value
-    if version is None:
-        raise node.error(
-            f"`{node.dotted_path}` uses {VERSION_PLACEHOLDER}, but no version was given",
-            "pass --version",
-        )
-    return value.replace(VERSION_PLACEHOLDER, version)
+with_version = expand_value

@@ -1,0 +1,129 @@
+"""`relatedImages`, kept in step with the images that the CSV's Deployments use."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from olmtool.bundle.assemble.deployments import Workload
+from olmtool.bundle.assemble.inputs import Inputs
+from olmtool.bundle.assemble.values import Json
+from olmtool.bundle.csv import Csv, Deployment
+from olmtool.core.document import Node
+from olmtool.core.image_reference import parse_image_reference
+
+CONTAINER_IMAGE = "containerImage"
+RELATED_PREFIX = "RELATED_IMAGE_"
+
+
+class Use(NamedTuple):
+    """A container's own image, or one of its `RELATED_IMAGE_` variables."""
+
+    deployment: str
+    container: str
+    variable: str
+
+
+def entry_name(variable: str) -> str:
+    return variable.removeprefix(RELATED_PREFIX).lower().replace("_", "-")
+
+
+def images_in_use(csv: Csv) -> dict[Use, str]:
+    return {use: node.text for d in csv.deployments for use, node in _uses(d.name, d).items()}
+
+
+def _uses(name: str, deployment: Deployment) -> dict[Use, Node]:
+    found = {}
+    for container in deployment.all_containers:
+        found[Use(name, container["name"].text, "")] = container["image"]
+        for variable in container["env"]:
+            if variable["name"].text.startswith(RELATED_PREFIX):
+                found[Use(name, container["name"].text, variable["name"].text)] = variable["value"]
+    return found
+
+
+def _variable_entries(uses: dict[Use, str]) -> dict[Use, Json]:
+    """Where one variable name stands for several images, each entry is named after its owner."""
+    found = {use: image for use, image in uses.items() if use.variable and image}
+    named = {(entry_name(use.variable), image) for use, image in found.items()}
+    images_by_name = Counter(name for name, _ in named)
+    containers = Counter(use.deployment for use in uses if not use.variable)
+    entries = {}
+    for use, image in found.items():
+        name = entry_name(use.variable)
+        if images_by_name[name] > 1:
+            alone = containers[use.deployment] == 1
+            name = (
+                f"{use.deployment}-{name}" if alone else f"{use.deployment}-{use.container}-{name}"
+            )
+        entries[use] = {"image": image, "name": name}
+    return entries
+
+
+def list_variables(csv: Csv) -> None:
+    """One entry for each image, by name. A variable overrides the base's entry of its name."""
+    generated = _variable_entries(images_in_use(csv))
+    overridden = {entry_name(use.variable) for use in generated}
+    entries: dict[str, Json] = {}
+    for entry in csv.spec["relatedImages"]:
+        if entry["name"].text not in overridden:
+            entries.setdefault(entry["image"].text, {**entry.mapping, "name": entry["name"].text})
+    for addition in generated.values():
+        entries.setdefault(addition["image"], addition)
+    _store(csv, [entries[i] for i in sorted(entries, key=lambda i: (entries[i]["name"], i))])
+
+
+def follow_patches(csv: Csv, before: dict[Use, str]) -> None:
+    """Carries over only the images that patches changed, so a patch to the list itself holds."""
+    after = images_in_use(csv)
+    if after == before:
+        return
+    gone = set(before.values()) - {"", *after.values()}
+    successors = {before[use]: new for use, new in after.items() if new and before.get(use) in gone}
+    if announced := successors.get(csv.annotations[CONTAINER_IMAGE].text):
+        csv.annotations.mapping[CONTAINER_IMAGE] = announced
+    listed = csv.spec["relatedImages"]
+    if listed.present and type(listed.value) is not list:
+        return
+    entries: dict[str, Json] = {}
+    for entry in listed:
+        image = entry["image"].text
+        if image in successors:
+            entries.setdefault(successors[image], {**entry.mapping, "image": successors[image]})
+        elif image not in gone:
+            entries.setdefault(image, entry.mapping)
+    for use, addition in _variable_entries(after).items():
+        if before.get(use) != after[use]:
+            if any(other.get("name") == addition["name"] for other in entries.values()):
+                addition["name"] = f"{use.deployment}-{use.container}-{entry_name(use.variable)}"
+            entries.setdefault(after[use], addition)
+    _store(csv, list(entries.values()))
+
+
+def _store(csv: Csv, entries: list[Json]) -> None:
+    csv.spec.mapping.pop("relatedImages", None)
+    if entries:
+        csv.spec.mapping["relatedImages"] = entries
+
+
+def check_images(inputs: Inputs, workloads: list[Workload], csv: Csv) -> None:
+    """Warns of images in the finished CSV that no cluster could pull or mirror."""
+    sources = {use: node for w in workloads for use, node in _uses(w.name, w.source).items()}
+    uses = images_in_use(csv)
+    places = {entry["image"].text: None for entry in csv.spec["relatedImages"]} | {
+        image: sources.get(use) for use, image in uses.items()
+    }
+    for image, at in places.items():
+        if image and parse_image_reference(image) is None:
+            inputs.warn(
+                f"`{image}` is not an image reference, so it cannot be pulled or mirrored",
+                "write it like registry.example.com/team/operator:v1.2.0, or replace it with "
+                "--image NAME=REF; the only placeholder is ${VERSION}, which needs --version",
+                at,
+            )
+    for use, image in uses.items():
+        if use.variable and not image:
+            inputs.warn(
+                f"{use.variable} has no `value`, so its image is not in `relatedImages` and will "
+                "not be mirrored to disconnected clusters",
+                f"give it a literal `value`, or pass --image {use.variable}=REF",
+                sources.get(use),
+            )
