@@ -4,6 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from olmtool.bundle.assemble.inputs import Inputs, Manifest, require_distinct_names
+from olmtool.bundle.assemble.namespaces import (
+    PLACEHOLDERS,
+    container_settings,
+    operator_namespaces,
+    report_fixed_namespace,
+)
 from olmtool.bundle.assemble.values import (
     Json,
     as_list,
@@ -81,7 +87,11 @@ def read_workloads(inputs: Inputs) -> list[Workload]:
 def install_deployments(inputs: Inputs, workloads: list[Workload]) -> list[Json]:
     """The entries share their specs with the workloads, so later edits to those show in them."""
     entries = []
+    home = home_namespaces(inputs, workloads)
+    _report_split(inputs, workloads)
     for workload in workloads:
+        for node, _ in workload.all_containers:
+            report_fixed_namespace(inputs, workload.manifest, container_settings(node), home)
         _watch_target_namespaces(workload)
         entry: Json = {"name": workload.name, "spec": workload.spec}
         if labels := text_map(workload.manifest.metadata["labels"]):
@@ -104,12 +114,18 @@ def meaningful_annotations(manifest: Manifest) -> list[str]:
     return [key for key in keys if not key.removeprefix("meta.").startswith(bookkeeping)]
 
 
+def home_namespaces(inputs: Inputs, workloads: list[Workload]) -> set[str]:
+    return operator_namespaces(inputs, [workload.manifest for workload in workloads])
+
+
 def report_move(inputs: Inputs, manifest: Manifest, workloads: list[Workload]) -> None:
     """Warns if the object was meant for a namespace other than the operator's."""
-    home = {workload.manifest.namespace for workload in workloads} - {""}
+    if manifest.namespace in PLACEHOLDERS or manifest.kind.startswith("Cluster"):
+        return
+    home = home_namespaces(inputs, workloads)
     # Manifests that leave the operator's namespace open only name those that are fixed.
     foreign = manifest.namespace not in home if home else _is_system(manifest.namespace)
-    if manifest.namespace and foreign and not manifest.kind.startswith("Cluster"):
+    if foreign:
         inputs.warn(
             f"{manifest} is meant for the namespace {manifest.namespace}, but OLM installs "
             "everything in the operator's namespace",
@@ -117,6 +133,18 @@ def report_move(inputs: Inputs, manifest: Manifest, workloads: list[Workload]) -
             "ClusterRole and a ClusterRoleBinding",
             manifest.metadata["namespace"],
         )
+
+
+def _report_split(inputs: Inputs, workloads: list[Workload]) -> None:
+    fixed = [w.manifest for w in workloads if w.manifest.namespace not in PLACEHOLDERS]
+    for manifest in fixed[1:]:
+        if manifest.namespace != fixed[0].namespace:
+            inputs.warn(
+                f"{manifest} is meant for the namespace {manifest.namespace} and {fixed[0]} for "
+                f"{fixed[0].namespace}, but OLM installs both in one namespace",
+                "give them one namespace, or have the operator create the one that runs elsewhere",
+                manifest.metadata["namespace"],
+            )
 
 
 def _is_system(namespace: str) -> bool:

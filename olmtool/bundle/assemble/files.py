@@ -1,10 +1,12 @@
 """The objects that did not go into the CSV: each ships as a file, or is left out with a reason."""
 
+import base64
 import itertools
 import re
 
-from olmtool.bundle.assemble.deployments import Workload, report_move
+from olmtool.bundle.assemble.deployments import Workload, home_namespaces, report_move
 from olmtool.bundle.assemble.inputs import Inputs, Manifest
+from olmtool.bundle.assemble.namespaces import report_fixed_namespace
 from olmtool.bundle.assemble.values import Json, text_map
 from olmtool.bundle.format import SUPPORTED_KINDS
 from olmtool.bundle.recipe import Fate
@@ -32,6 +34,7 @@ _HARMLESS_OMISSIONS = {
     ("cert-manager.io", "Certificate"): "a bundle cannot hold it; OLM issues webhook certificates",
     ("cert-manager.io", "Issuer"): "a bundle cannot hold it; OLM issues webhook certificates",
 }
+_TEXT_FIELDS = {"ConfigMap": ("data", "binaryData"), "Secret": ("data", "stringData")}
 _MAX_STEM = 200
 
 
@@ -75,6 +78,11 @@ def place_remaining(inputs: Inputs, workloads: list[Workload]) -> dict[str, Json
                 manifest.at,
             )
         namesakes.append(content)
+        if manifest.kind == "Secret":
+            _report_private_keys(inputs, manifest)
+        elif manifest.kind == "ConfigMap":
+            home = home_namespaces(inputs, workloads)
+            report_fixed_namespace(inputs, manifest, manifest.node["data"].entries(), home)
         name = _free_name(_file_name(manifest), taken)
         files[name] = content
         manifest.place(Fate.FILE, name)
@@ -89,7 +97,32 @@ def _content(manifest: Manifest) -> Json:
         if texts := text_map(manifest.metadata[field]):
             metadata[field] = texts
     fields = {key: value for key, value in manifest.shipped.items() if key != "status"}
+    for field in _TEXT_FIELDS.get(manifest.kind, ()):
+        if texts := text_map(manifest.node[field]):
+            fields[field] = texts
+    if manifest.kind == "Service" and (labels := text_map(manifest.node["spec"]["selector"])):
+        fields["spec"] = {**fields["spec"], "selector": labels}
     return {**fields, "metadata": metadata}
+
+
+def _report_private_keys(inputs: Inputs, secret: Manifest) -> None:
+    values = {key: _decoded(value.text) for key, value in secret.node["data"].entries()}
+    values.update((key, value.text.encode()) for key, value in secret.node["stringData"].entries())
+    if keys := [key for key, value in values.items() if b"PRIVATE KEY-----" in value]:
+        inputs.warn(
+            f"{secret} holds a private key ({', '.join(keys)}), which every install would share "
+            "and anyone who pulls the bundle could read",
+            "take it out of the manifests: OLM issues webhook certificates, and the operator can "
+            "create other keys when it starts",
+            secret.at,
+        )
+
+
+def _decoded(text: str) -> bytes:
+    try:
+        return base64.b64decode(text)
+    except ValueError:
+        return b""
 
 
 def _file_name(manifest: Manifest) -> str:

@@ -21,6 +21,8 @@ class Manifest:
         self.metadata = node["metadata"]
         self.name = self.metadata["name"].literal
         self.namespace = self.metadata["namespace"].text
+        hooks = self.metadata["annotations"]["helm.sh/hook"].text.split(",")
+        self.helm_hooks = frozenset(map(str.strip, hooks)) - {""}
         self.shipped = node.mapping
         """What a file of it would hold. It starts as the input, so replace it, never edit it."""
         self.placement: Placement | None = None
@@ -72,10 +74,9 @@ class Inputs:
         seen: dict[tuple[str, str], list[Manifest]] = {}
         for manifest in self.manifests:
             namesakes = seen.setdefault((manifest.kind, manifest.name), [])
-            hooks = manifest.metadata["annotations"]["helm.sh/hook"].text.split(",")
             if any(other.node.value == manifest.node.value for other in namesakes):
                 manifest.place(Fate.LEFT_OUT, "it repeats an earlier object")
-            elif _HELM_TEST_HOOKS.issuperset(map(str.strip, hooks)):
+            elif manifest.helm_hooks and manifest.helm_hooks <= _HELM_TEST_HOOKS:
                 manifest.place(Fate.LEFT_OUT, "it belongs to a Helm test")
             namesakes.append(manifest)
 

@@ -7,7 +7,9 @@ What concerns other subjects is left unplaced here, and so ships as files.
 from collections.abc import Sequence
 
 from olmtool.bundle.assemble.deployments import Workload, meaningful_annotations, report_move
+from olmtool.bundle.assemble.helm_hooks import leave_out_hooks
 from olmtool.bundle.assemble.inputs import Inputs, Manifest
+from olmtool.bundle.assemble.namespaces import PLACEHOLDERS, operator_namespaces
 from olmtool.bundle.assemble.roles import RBAC_GROUP, Roles, feeds_cluster_roles
 from olmtool.bundle.assemble.values import Json, copied, mappings_in
 from olmtool.bundle.recipe import Fate
@@ -19,19 +21,22 @@ _SECTIONS = {"RoleBinding": "permissions", "ClusterRoleBinding": "clusterPermiss
 
 def place_rbac(inputs: Inputs, workloads: list[Workload], extra_accounts: Sequence[str]) -> Json:
     """`permissions` and `clusterPermissions`, each only if it has entries."""
+    accounts = {workload.source.service_account for workload in workloads}
+    leave_out_hooks(inputs, {*accounts, *extra_accounts})
     bindings = inputs.find(RBAC_GROUP, *_SECTIONS)
     declared = inputs.find("", "ServiceAccount")
     known = {account.name for account in declared}
     known.update(filter(None, (_account(s) for binding in bindings for s in _subjects(binding))))
-    accounts = {workload.source.service_account for workload in workloads}
     accounts.update(_known_extras(inputs, extra_accounts, known))
 
-    grants = _Grants(inputs, workloads, accounts, declared={a.name for a in declared})
+    grants = _Grants(inputs, workloads, accounts, declared)
     for binding in bindings:
         grants.take(binding)
     grants.place_roles()
     for account in declared:
-        if account.name in accounts:
+        if grants.is_namesake(account.name, account.namespace):
+            _leave_out_namesake(inputs, account)
+        elif account.name in accounts:
             _absorb_account(inputs, account, workloads)
     return grants.sections()
 
@@ -42,21 +47,50 @@ class _Grants:
         inputs: Inputs,
         workloads: list[Workload],
         accounts: set[str],
-        declared: set[str],
+        declared: list[Manifest],
     ) -> None:
         self._inputs = inputs
         self._workloads = workloads
         self._accounts = accounts
-        self._declared = declared
+        self._declared = {account.name for account in declared}
+        self._declared_at = {(account.name, account.namespace) for account in declared}
+        self._homes = {
+            name: operator_namespaces(
+                inputs, [w.manifest for w in workloads if w.source.service_account == name]
+            )
+            for name in accounts
+        }
         self._roles = Roles(inputs)
         self._rules: dict[str, dict[str, list[Json]]] = {name: {} for name in _SECTIONS.values()}
         self._absorbed: dict[Manifest, str] = {}
         self._still_bound: set[Manifest] = set()
 
+    def is_namesake(self, name: str, namespace: str, beside: Sequence[Node] = ()) -> bool:
+        """Whether this is somebody else's account, with the name of one of the operator's.
+
+        A namespace may be merely stale, so it counts only if the input sets both side by side:
+        as ServiceAccounts, or among the subjects `beside`.
+        """
+        if not self._is_elsewhere(name, namespace):
+            return False
+        places = {_namespace(subject) for subject in beside if _account(subject) == name}
+        if (name, namespace) in self._declared_at:
+            places.update(place for other, place in self._declared_at if other == name)
+        return any(not self._is_elsewhere(name, place) for place in places)
+
+    def _is_elsewhere(self, name: str, namespace: str) -> bool:
+        home = self._homes.get(name, set())
+        return bool(home) and namespace not in home | PLACEHOLDERS
+
     def take(self, binding: Manifest) -> None:
         role = self._roles.bound_by(binding)
         subjects = _subjects(binding)
-        ours = [subject for subject in subjects if _account(subject) in self._accounts]
+        ours = [
+            s
+            for s in subjects
+            if _account(s) in self._accounts
+            and not self.is_namesake(_account(s), _namespace(s), subjects)
+        ]
         others = [subject for subject in subjects if subject not in ours]
         self._report_other_accounts(binding, others)
         if role is None:
@@ -67,6 +101,7 @@ class _Grants:
             self._still_bound.add(role)
         if not ours:
             return
+        self._report_doubtful_subjects(binding, ours)
         section = _SECTIONS[binding.kind]
         self._absorbed.setdefault(role, section)
         for account in dict.fromkeys(map(_account, ours)):
@@ -89,6 +124,13 @@ class _Grants:
         for role, section in self._absorbed.items():
             if role not in needed:
                 role.place(Fate.CSV, section)
+            for rival in self._roles.rivals(role):
+                self._inputs.warn(
+                    f"there is more than one {role}, and the operator gets only the rules of "
+                    f"the one at {role.at.location}",
+                    "merge them, or rename or remove one",
+                    rival.at,
+                )
             if role.node["aggregationRule"]:
                 members = ", ".join(member.name for member in self._roles.members(role))
                 self._inputs.warn(
@@ -114,6 +156,22 @@ class _Grants:
                 ]
         return sections
 
+    def _report_doubtful_subjects(self, binding: Manifest, ours: list[Node]) -> None:
+        for subject in ours:
+            name, namespace = _account(subject), _namespace(subject)
+            home = self._homes[name] - PLACEHOLDERS
+            places = {_namespace(s) for s in ours if _account(s) == name} - PLACEHOLDERS
+            # Older scaffolds have `default` as their placeholder.
+            stray = home and namespace not in {"default", *home}
+            if namespace in places and (stray or len(places) > 1):
+                self._inputs.warn(
+                    f"{binding} names the account {name} in {namespace}, but OLM grants these "
+                    "rights only to the operator's account of that name",
+                    "if it is the operator's, give it the Deployment's namespace; if it is "
+                    "somebody else's, rename the operator's account",
+                    subject["name"],
+                )
+
     def _report_outside_role(self, binding: Manifest, subject: Node) -> None:
         reference, namespace = binding.node["roleRef"], subject["namespace"].text
         role = f"{reference['kind'].text} {reference['name'].text}"
@@ -130,6 +188,8 @@ class _Grants:
         home = {"", "system", *(workload.manifest.namespace for workload in self._workloads)}
         for subject in subjects:
             name, namespace = _account(subject), subject["namespace"].text
+            if name in self._accounts:
+                continue
             if name in self._declared and (namespace or binding.kind == "ClusterRoleBinding"):
                 self._inputs.warn(
                     f"no Deployment runs as {name}, so {binding} ships as a file and keeps a "
@@ -159,6 +219,18 @@ def _account(subject: Node) -> str:
     if kind == "User" and name.startswith("system:serviceaccount:"):
         return name.rpartition(":")[2]
     return name if kind == "ServiceAccount" else ""
+
+
+def _namespace(subject: Node) -> str:
+    if subject["kind"].text == "User":
+        return subject["name"].text.removeprefix("system:serviceaccount:").partition(":")[0]
+    return subject["namespace"].text
+
+
+def _leave_out_namesake(inputs: Inputs, account: Manifest) -> None:
+    reason = f"it is meant for {account.namespace}, and would replace the operator's own account"
+    account.place(Fate.LEFT_OUT, reason)
+    inputs.warn(f"{account} is left out: {reason}", "have the operator create it", account.at)
 
 
 def _known_extras(inputs: Inputs, extras: Sequence[str], known: set[str]) -> list[str]:

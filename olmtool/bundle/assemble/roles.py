@@ -21,6 +21,16 @@ class Roles:
         near = [role for role in named if role.namespace == binding.namespace]
         return next(iter(near or named), None)
 
+    def rivals(self, role: Manifest) -> list[Manifest]:
+        """The other roles that a cluster would take for the same object."""
+        return [
+            other
+            for other in self.all
+            if other is not role
+            and (other.kind, other.name) == (role.kind, role.name)
+            and (role.kind == "ClusterRole" or other.namespace == role.namespace)
+        ]
+
     def members(self, role: Manifest) -> list[Manifest]:
         """The ClusterRoles that an aggregated one collects, directly or through others."""
         found = [role]
