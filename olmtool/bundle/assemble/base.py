@@ -11,10 +11,10 @@ from olmtool.bundle.assemble.values import (
     mapping_at,
     mappings_in,
     text_map,
-    with_version,
 )
 from olmtool.bundle.format import CSV_API_VERSION, CSV_KIND, INSTALL_MODES
 from olmtool.bundle.recipe import Fate, Recipe
+from olmtool.core.config import expand_value
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import UsageError
 from olmtool.core.names import is_subdomain
@@ -114,7 +114,7 @@ def choose_base(inputs: Inputs, recipe: Recipe) -> Node:
             "write one with `olmtool generate kustomize manifests`, or name yours with --base-csv",
         )
         base = Node(default_base(recipe.package), SourceFile("the built-in base CSV", b""), -1)
-    filled = with_version(_require_csv(base), recipe.version)
+    filled = expand_value(_require_csv(base), recipe.version)
     return base.with_value({**filled, "spec": _respelt(filled.get("spec"))})
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from olmtool.core.config import expand_value
 from olmtool.core.document import Node
 
 Json = dict[str, Any]
@@ -63,6 +62,3 @@ def copied(value: Any) -> Any:
     if type(value) is list:
         return [copied(child) for child in value]
     return value
-
-
-with_version = expand_value

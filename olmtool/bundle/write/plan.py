@@ -170,7 +170,7 @@ class _Draft:
         for line in added_instructions(old.decode(errors="replace")):
             message = f"loses a {line.split()[0]} instruction that was added by hand"
             self._notice(
-                path, message, "to keep your own file, write this one to --dockerfile PATH"
+                path, message, "to keep yours, give this one another path with --dockerfile"
             )
         # Without the previous annotations there is no telling which labels a person added.
         for key in label_keys(old.decode(errors="replace")) if previous else ():
