@@ -1,6 +1,8 @@
 """The entry point of the `olmtool` program."""
 
+import contextlib
 import gc
+import os
 import sys
 
 
@@ -11,8 +13,15 @@ def main() -> None:
     from olmtool.cli.main import run
 
     code = run(sys.argv[1:])
-    gc.freeze()  # Spares the interpreter one last collection on its way out.
-    sys.exit(code)
+    _exit_at_once(code)
+
+
+def _exit_at_once(code: int) -> None:
+    """Every file is closed by now, and freeing each object in turn would only take time."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with contextlib.suppress(OSError):  # `run` has reported it
+            stream.flush()
+    os._exit(code)
 
 
 if __name__ == "__main__":

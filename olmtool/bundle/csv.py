@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from olmtool.bundle.csv_shape import CSV_SHAPE
 from olmtool.bundle.examples import Examples, read_examples
 from olmtool.bundle.format import SKIP_RANGE_ANNOTATION
 from olmtool.core.document import Node
@@ -61,6 +60,8 @@ class Csv:
     @classmethod
     def decode(cls, node: Node) -> "Csv":
         """Read as Go's tools read it, with keys in any case."""
+        from olmtool.bundle.csv_shape import CSV_SHAPE  # `generate` has no use for it
+
         decoded = decode(node, CSV_SHAPE)
         return cls(decoded.node, decoded)
 

@@ -35,9 +35,11 @@ def run(arguments: list[str]) -> int:
     """Run one command line and return its exit code."""
     try:
         # Not click's own `main`: it gives a closed pipe and Ctrl-C the exit code of findings.
-        with olmtool.make_context("olmtool", list(arguments)) as context:
-            olmtool.invoke(context)
-        sys.stdout.flush()
+        try:
+            with olmtool.make_context("olmtool", list(arguments)) as context:
+                olmtool.invoke(context)
+        finally:
+            sys.stdout.flush()
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.ClickException as error:

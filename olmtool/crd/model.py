@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from olmtool.core.document import Node
 from olmtool.core.shape import Decoded, decode
-from olmtool.crd.shape import V1_SHAPE, V1BETA1_SHAPE
 
 CRD_KIND = "CustomResourceDefinition"
 CRD_V1 = "apiextensions.k8s.io/v1"
@@ -55,6 +54,8 @@ class Crd:
     @classmethod
     def decode(cls, node: Node) -> "Crd":
         """Read as Go's tools read it, with keys in any case."""
+        from olmtool.crd.shape import V1_SHAPE, V1BETA1_SHAPE  # `generate` has no use for them
+
         is_v1beta1 = node["apiVersion"].text == CRD_V1BETA1
         decoded = decode(node, V1BETA1_SHAPE if is_v1beta1 else V1_SHAPE)
         return cls(decoded.node, decoded)

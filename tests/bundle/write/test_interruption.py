@@ -1,6 +1,7 @@
 """Whatever stops a run, at whichever step, the bundle is the old one or the new one."""
 
 import errno
+import importlib
 import itertools
 import os
 import resource
@@ -129,6 +130,7 @@ def test_a_read_only_folder(folder):
 
     def as_an_ordinary_user():
         if os.getuid() == 0:
+            importlib.import_module("ctypes")  # Python itself is out of reach afterwards
             os.chroot(".")  # pytest's folders above are closed to other users
             os.setuid(65534)
 
