@@ -41,7 +41,9 @@ class Bundle:
         return packed_sizes_if_large(self.manifest_files)
 
     def objects_of_kind(self, *kinds: str) -> list[Node]:
-        return [node for node in self.objects if node["kind"].text in kinds]
+        """Parses only the files that mention a kind, so the CSV can be had without the CRDs."""
+        files = (file for file in self.manifest_files if any(map(file.mentions, kinds)))
+        return [file.root for file in files if file.root["kind"].text in kinds]
 
     @cached_property
     def csv(self) -> Csv | None:
@@ -89,6 +91,11 @@ class Bundle:
     @property
     def default_channel(self) -> str:
         return self.annotations[format.DEFAULT_CHANNEL_KEY].literal
+
+
+def is_bundle(tree: Tree) -> bool:
+    """Half a bundle counts, so that the rules can say which half is missing."""
+    return tree.is_dir(format.MANIFESTS_DIR) or tree.is_dir(format.METADATA_DIR)
 
 
 def _files_in(tree: Tree) -> tuple[SourceFile, ...]:

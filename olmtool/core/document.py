@@ -50,6 +50,11 @@ class SourceFile:
         """The first document that is not empty, or an absent node."""
         return self.documents[0] if self.documents else Node(None, self, -1)
 
+    def mentions(self, word: str) -> bool:
+        """False only if the word is surely not in the file, which is cheaper than parsing it."""
+        is_wide = b"\0" in self.content[:8]  # UTF-16 or UTF-32
+        return is_wide or word.encode() in self.content
+
     def require_documents(self) -> tuple["Node", ...]:
         """The documents, for callers that cannot go on without them."""
         if self.error:

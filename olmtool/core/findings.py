@@ -46,12 +46,42 @@ class Skipped(NamedTuple):
     reason: str
 
 
+class RuleDoc(NamedTuple):
+    """What a report says about a rule itself."""
+
+    id: str
+    severity: Severity
+    summary: str
+    explanation: str
+
+
+class ModeAccess(NamedTuple):
+    """What one install mode means for those who run the cluster. Each field is a short phrase."""
+
+    mode: str
+    operator_group: str
+    rights: str
+    olm_v1: str
+
+
+class Tenancy(NamedTuple):
+    bundle: str
+    modes: tuple[ModeAccess, ...]
+
+
 class Report(NamedTuple):
     findings: tuple[Finding, ...]
     skipped: tuple[Skipped, ...] = ()
     fail_on: Severity = Severity.ERROR
     checked: tuple[str, ...] = ()
     """The path of each thing that was checked."""
+    rules: tuple[RuleDoc, ...] = ()
+    """The rules that ran."""
+    tenancy: tuple[Tenancy, ...] = ()
+    waived: int = 0
+    """How many findings the waivers hid."""
+    baselined: int = 0
+    """How many the baseline hid."""
 
     @property
     def passed(self) -> bool:

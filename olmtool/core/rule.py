@@ -1,11 +1,12 @@
 """How a rule is declared, and what it yields."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.location import Location
+from olmtool.core.platform import Target
 
 Subject = TypeVar("Subject")
 
@@ -35,6 +36,10 @@ class Rule(NamedTuple):
     id: str
     severity: Severity
     check: Check[Any]
+    target: Target | None = None
+    """The least target that runs it, where that is not the usual one of its group."""
+    raised: tuple[tuple[Target, Severity], ...] = ()
+    """Targets that demand a higher severity."""
 
     @property
     def group(self) -> str:
@@ -61,11 +66,18 @@ class RuleSet(Generic[Subject]):
     def __init__(self) -> None:
         self.rules: list[Rule] = []
 
-    def rule(self, id: str, severity: Severity) -> Callable[[Check[Subject]], Check[Subject]]:
+    def rule(
+        self,
+        id: str,
+        severity: Severity,
+        *,
+        target: Target | None = None,
+        raised: Mapping[Target, Severity] | None = None,
+    ) -> Callable[[Check[Subject]], Check[Subject]]:
         """Declare a rule. The docstring of the function is its documentation."""
 
         def declare(check: Check[Subject]) -> Check[Subject]:
-            self.rules.append(Rule(id, severity, check))
+            self.rules.append(Rule(id, severity, check, target, tuple((raised or {}).items())))
             return check
 
         return declare

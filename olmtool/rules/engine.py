@@ -1,39 +1,70 @@
 """Runs rules, and turns what they yield into findings."""
 
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from olmtool.bundle.model import Bundle
+from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.document import Node
 from olmtool.core.findings import Finding, Report, Severity, Skipped
-from olmtool.core.rule import Rule, Skip
-from olmtool.rules.registry import all_rules
-from olmtool.rules.subjects import BUNDLE, OPERATOR, Operator
+from olmtool.core.rule import RuleSet, Skip
+from olmtool.rules.selection import Selection
+from olmtool.rules.subjects import (
+    BUNDLE,
+    CRD,
+    OPERATOR,
+    PACKAGE,
+    SUBMISSION,
+    Operator,
+    Submission,
+)
+
+Outcome = Finding | Skipped
+_Subject = TypeVar("_Subject")
 
 
-def check_bundle(bundle: Bundle) -> Iterator[Finding | Skipped]:
-    all_rules()
-    yield from _run(BUNDLE.rules, bundle, bundle)
-    if bundle.csv:
-        yield from _run(OPERATOR.rules, Operator(bundle, bundle.csv), bundle)
+def check_bundle(
+    bundle: Bundle, selection: Selection | None = None, package: PackageDirectory | None = None
+) -> Iterator[Outcome]:
+    selection = selection or Selection()
+    names = bundle.package or None, bundle.name or None
+    yield from _run(BUNDLE, bundle, selection, *names)
+    for crd in bundle.crds:
+        yield from _run(CRD, crd, selection, *names)
+    if csv := bundle.csv:
+        platform = selection.platform
+        yield from _run(OPERATOR, Operator(bundle, csv, platform), selection, *names)
+        yield from _run(SUBMISSION, Submission(bundle, csv, package, platform), selection, *names)
     else:
-        yield from (Skipped(r.id, f"{bundle.path} has no CSV that loads") for r in OPERATOR.rules)
+        for rule in (*OPERATOR.rules, *SUBMISSION.rules):
+            if rule.id in selection.ids:
+                yield Skipped(rule.id, f"{bundle.path} has no CSV that loads")
 
 
-def _run(rules: Iterable[Rule], subject: object, bundle: Bundle) -> Iterator[Finding | Skipped]:
-    for rule in rules:
+def check_package(package: PackageDirectory, selection: Selection) -> Iterator[Outcome]:
+    """The package as a whole, and each of its bundles."""
+    for bundle in package.bundles:
+        yield from check_bundle(bundle, selection, package)
+    yield from _run(PACKAGE, package, selection, package.name, None)
+
+
+def _run(
+    rule_set: RuleSet[_Subject],
+    subject: _Subject,
+    selection: Selection,
+    package: str | None,
+    bundle: str | None,
+) -> Iterator[Outcome]:
+    for rule in rule_set.rules:
+        if rule.id not in selection.ids:
+            continue
         for outcome in rule.check(subject):
             if isinstance(outcome, Skip):
                 yield Skipped(rule.id, outcome.reason)
                 continue
-            yield Finding(
-                rule.id,
-                outcome.severity or rule.severity,
-                outcome.message,
-                outcome.help,
-                outcome.at.location if isinstance(outcome.at, Node) else outcome.at,
-                bundle.package or None,
-                bundle.name or None,
-            )
+            at = outcome.at.location if isinstance(outcome.at, Node) else outcome.at
+            severity = selection.severity(rule, outcome.severity)
+            yield Finding(rule.id, severity, outcome.message, outcome.help, at, package, bundle)
 
 
 def collect(

@@ -1,10 +1,13 @@
 """What a rule can be about. A rule is declared in the set of the subject that it reads."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.model import Bundle
+from olmtool.catalog.package_directory import PackageDirectory
+from olmtool.core.platform import Platform
 from olmtool.core.rule import RuleSet
+from olmtool.crd.model import Crd
 
 
 class Operator(NamedTuple):
@@ -12,8 +15,25 @@ class Operator(NamedTuple):
 
     bundle: Bundle
     csv: Csv
+    platform: Platform = Platform()
+
+
+class Submission(NamedTuple):
+    """A bundle with a CSV, as a hub sees it: among the other versions of its package."""
+
+    bundle: Bundle
+    csv: Csv
+    package: PackageDirectory | None
+    """None for a bundle that stands alone."""
+    platform: Platform = Platform()
 
 
 BUNDLE = RuleSet[Bundle]()
+CRD = RuleSet[Crd]()
+"""These see nothing but the CRD, so a file that many releases share is checked once."""
 OPERATOR = RuleSet[Operator]()
-"""Reported as skipped for a bundle whose CSV does not load."""
+"""Like those of a submission, reported as skipped for a bundle whose CSV does not load."""
+SUBMISSION = RuleSet[Submission]()
+PACKAGE = RuleSet[PackageDirectory]()
+
+RULE_SETS: tuple[RuleSet[Any], ...] = (BUNDLE, CRD, OPERATOR, SUBMISSION, PACKAGE)

@@ -14,14 +14,22 @@ from olmtool.bundle.model import Bundle
 from olmtool.core.findings import Finding, Skipped
 from olmtool.core.tree import DiskTree
 from olmtool.rules.engine import check_bundle
+from olmtool.rules.registry import all_rules
+from olmtool.rules.selection import Selection
 from tests.rules import examples
 from tests.support.bundles import Draft
 
 
-def run_on_bundle(change, directory):
+def every_rule(platform=None):
+    return Selection(platform, select=all_rules())
+
+
+def run_on_bundle(change, directory, platform=None):
     draft = Draft()
     change(draft)
-    return list(check_bundle(Bundle(DiskTree(draft.write(directory), "bundle"))))
+    return list(
+        check_bundle(Bundle(DiskTree(draft.write(directory), "bundle")), every_rule(platform))
+    )
 
 
 class Example(NamedTuple):

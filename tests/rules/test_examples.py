@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from olmtool.rules.registry import all_rules
+from olmtool.rules.selection import Selection
 from tests.rules.harness import all_examples, findings_in, run_on_bundle, skips_in
 from tests.support.bundles import Draft
 from tests.support.outside import require_program
@@ -15,11 +16,21 @@ def having(verdict):
     return pytest.mark.parametrize("example", chosen, ids=[example.rule for example in chosen])
 
 
+def side_effects(example, outcomes):
+    """The other rules that speak up. A change may well offend a hub's taste too, or earn a note."""
+    return {
+        finding.rule
+        for finding in findings_in(outcomes)
+        if finding.rule in example.also
+        or (finding.rule in Selection().ids and finding.severity != "info")
+    } - {example.rule}
+
+
 @having("fails")
 def test_a_fault_is_reported_once_at_its_place(example, tmp_path):
     findings = findings_in(example.run(example.change, tmp_path))
 
-    assert {finding.rule for finding in findings} == {example.rule, *example.also}
+    assert side_effects(example, findings) == set(example.also)
     own = [finding for finding in findings if finding.rule == example.rule]
     assert len(own) == example.count
     assert all(finding.message and finding.help and finding.location.path for finding in own)
@@ -33,7 +44,7 @@ def test_a_near_miss_raises_no_alarm(example, tmp_path):
     outcomes = example.run(example.change, tmp_path)
 
     assert example.rule not in {outcome.rule for outcome in outcomes}
-    assert {finding.rule for finding in findings_in(outcomes)} == set(example.also)
+    assert side_effects(example, outcomes) == set(example.also)
 
 
 @having("skips")
@@ -41,7 +52,7 @@ def test_a_rule_that_cannot_judge_says_so(example, tmp_path):
     outcomes = example.run(example.change, tmp_path)
 
     assert any(s.rule == example.rule and example.says in s.reason for s in skips_in(outcomes))
-    assert {finding.rule for finding in findings_in(outcomes)} == set(example.also)
+    assert side_effects(example, outcomes) == set(example.also)
 
 
 def test_the_clean_bundle_passes_every_rule(tmp_path):

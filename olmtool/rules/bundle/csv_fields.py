@@ -142,7 +142,7 @@ def release_name_mismatch(operator: Operator) -> Iterator[Fault | Skip]:
     The name keeps rebuilds of one version apart, and opm refuses any other. It also refuses a
     release beside `olm.substitutesFor`, which is another way to order rebuilds.
     """
-    bundle, csv = operator
+    bundle, csv = operator.bundle, operator.csv
     release, name = csv.spec["release"], csv.node["metadata"]["name"]
     if not release:
         return

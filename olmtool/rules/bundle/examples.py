@@ -80,7 +80,7 @@ def example_not_provided(operator: Operator) -> Iterator[Fault | Skip]:
     Consoles look examples up by owned API, so users never see any other. Often it is an example
     left on an old version. operator-sdk, and so both hubs, refuse the bundle.
     """
-    bundle, csv = operator
+    bundle, csv = operator.bundle, operator.csv
     examples = _comparable_examples(csv)
     if isinstance(examples, Skip):
         yield examples
@@ -111,7 +111,7 @@ def api_without_example(operator: Operator) -> Iterator[Fault | Skip]:
 
     Users who create that resource in a console start from an empty form.
     """
-    bundle, csv = operator
+    bundle, csv = operator.bundle, operator.csv
     examples = _comparable_examples(csv)
     if isinstance(examples, Skip):
         yield examples

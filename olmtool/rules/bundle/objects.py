@@ -118,7 +118,7 @@ def service_account_duplicate(operator: Operator) -> Iterator[Fault]:
     and operator-sdk, and so both hubs, refuse it. It is a warning when no permission names the
     account, because only the manifest then creates it.
     """
-    bundle, csv = operator
+    bundle, csv = operator.bundle, operator.csv
     used = {deployment.pod_spec["serviceAccountName"].text for deployment in csv.deployments}
     created = {permission["serviceAccountName"].text for permission in csv.permissions}
     for account in bundle.objects_of_kind("ServiceAccount"):

@@ -48,7 +48,7 @@ def owned_crd_name_invalid(operator: Operator) -> Iterator[Fault]:
     OLM looks the CRD up by this name and takes the API group from it, so the install stays
     pending on a name with no dot.
     """
-    bundle, csv = operator
+    bundle, csv = operator.bundle, operator.csv
     for entry in csv.owned_crds:
         name = entry.node["name"]
         if "." not in entry.name and csv.decoded.failure_touching(name) is None:
@@ -69,7 +69,7 @@ def owned_crd_missing(operator: Operator) -> Iterator[Fault | Skip]:
     OLM waits for each owned CRD before it starts the operator, so an absent one leaves the
     install pending on a fresh cluster. An entry that is listed twice is a warning.
     """
-    bundle, csv = operator
+    bundle, csv = operator.bundle, operator.csv
     if skip := unread_entries(csv, "customresourcedefinitions"):
         yield skip
         return
@@ -128,7 +128,7 @@ def crd_not_owned(operator: Operator) -> Iterator[Fault | Skip]:
     OLM otherwise does not know that the operator provides the API: it is not shown to users,
     and another operator can claim it too.
     """
-    bundle, csv = operator
+    bundle, csv = operator.bundle, operator.csv
     if skip := unread_entries(csv, "customresourcedefinitions"):
         yield skip
         return

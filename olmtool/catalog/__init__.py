@@ -1,0 +1,1 @@
+"""File-based catalogs, their templates, and the package directories of a hub."""

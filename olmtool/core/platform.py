@@ -1,0 +1,23 @@
+"""Where a bundle is meant to run, and so what it is checked against."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from olmtool.core.openshift import OpenShiftRelease
+from olmtool.core.versions import Version
+
+
+class Target(StrEnum):
+    OLM_V0 = "olm-v0"
+    OLM_V1 = "olm-v1"
+    OPERATORHUB = "operatorhub"
+    OPENSHIFT = "openshift"
+
+
+class Platform(NamedTuple):
+    targets: frozenset[Target] = frozenset({Target.OLM_V0})
+    """With those that they imply: every target has `olm-v0`, and `openshift` has `operatorhub`."""
+    kube_version: Version | None = None
+    """From `--kube-version`, or else that of the OpenShift release."""
+    openshift: OpenShiftRelease | None = None
+    """From `--target openshift:4.N`."""
