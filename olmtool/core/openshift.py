@@ -1,7 +1,9 @@
-"""The `com.redhat.openshift.versions` annotation."""
+"""OpenShift's releases, and the `com.redhat.openshift.versions` annotation that selects them."""
 
 import re
 from typing import NamedTuple
+
+from olmtool.core.versions import Version, parse_version
 
 _RELEASE = re.compile(r"\s*v?([0-9]{1,4})\.([0-9]{1,4})\s*")
 
@@ -12,6 +14,19 @@ class OpenShiftRelease(NamedTuple):
 
     def __str__(self) -> str:
         return f"v{self.major}.{self.minor}"
+
+
+def kubernetes_version(release: OpenShiftRelease) -> Version:
+    """The Kubernetes that a release ships, with patch 0. Future ones keep today's pace."""
+    if release.major >= 5:
+        minor = release.minor + 36  # 5.0 is the same generation as 4.23
+    elif release.major == 4:
+        minor = release.minor + (13 if release.minor >= 3 else 12)  # 1.15 was left out
+    else:
+        minor = release.minor
+    version = parse_version(f"1.{minor}.0")
+    assert version is not None
+    return version
 
 
 class OpenShiftVersions(NamedTuple):
