@@ -11,6 +11,18 @@ from olmtool.core.yaml.positions import Position, json_positions, yaml_positions
 from olmtool.core.yaml.reader import KeyPath, Parsed, ParseError, decode, parse
 from olmtool.core.yaml.scalars import scalar_text
 
+_PARSED: dict[bytes, Parsed] = {}
+_PARSED_BYTES = 32 * 1024 * 1024
+
+
+def _parse_once(content: bytes) -> Parsed:
+    """Releases of an operator share most of their files, so the latest results are kept."""
+    parsed = _PARSED.pop(content, None) or parse(decode(content))
+    _PARSED[content] = parsed
+    while len(_PARSED) > 512 or sum(map(len, _PARSED)) > _PARSED_BYTES:
+        del _PARSED[next(iter(_PARSED))]
+    return parsed
+
 
 class SourceFile:
     """One file, parsed at most once and only when asked. Bad content is data: see `error`."""
@@ -89,7 +101,7 @@ class SourceFile:
         if self._read_error:
             return Parsed([]), self._read_error
         try:
-            return parse(decode(self.content)), None
+            return _parse_once(self.content), None
         except ParseError as error:
             return Parsed([]), self._input_error(error)
 

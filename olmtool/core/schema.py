@@ -35,7 +35,10 @@ def _explain(root: Node, error: ValidationError) -> InputError:
             unknown = next(key for key in node.mapping if key not in known)
             return node[unknown].key.error(f"unknown key `{unknown}`", _suggest(unknown, known))
         case "enum":
-            return node.error(f"{name} cannot be `{node.text}`", _suggest(node.text, expected))
+            return node.error(
+                f"{name} cannot be `{node.text}`",
+                _suggest(node.text, [word for word in expected if word]),
+            )
         case "required":
             missing = next(key for key in expected if key not in node)
             return node.error(f"{name} has no `{missing}`", f"add `{missing}`")

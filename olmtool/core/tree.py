@@ -4,12 +4,15 @@ import os
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from functools import cached_property
+from typing import Generic, NamedTuple, Self, TypeVar
 
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import InputError
 from olmtool.core.limits import MAX_FILE_BYTES
 from olmtool.core.location import Location
+
+_Content = TypeVar("_Content")
 
 
 class Entry(NamedTuple):
@@ -29,6 +32,9 @@ class Tree(ABC):
 
     @abstractmethod
     def subtree(self, relative: str) -> "Tree": ...
+
+    @abstractmethod
+    def parent(self) -> "Tree | None": ...
 
     @abstractmethod
     def is_dir(self, relative: str = "") -> bool: ...
@@ -91,6 +97,10 @@ class DiskTree(Tree):
     def subtree(self, relative: str) -> "DiskTree":
         return DiskTree(os.path.join(self.directory, relative), self.show(relative))
 
+    def parent(self) -> "DiskTree | None":
+        above, name = os.path.split(os.path.abspath(self.directory))
+        return DiskTree(above) if name else None
+
     def is_dir(self, relative: str = "") -> bool:
         return os.path.isdir(os.path.join(self.directory, relative))
 
@@ -101,31 +111,54 @@ class DiskTree(Tree):
         return read_file(os.path.join(self.directory, relative), self.show(relative))
 
 
-class MemoryTree(Tree):
-    def __init__(self, files: Mapping[str, bytes], shown_as: str) -> None:
+class ListedTree(Tree, Generic[_Content]):
+    """A tree whose paths are all known up front. A subclass says how a file is read."""
+
+    def __init__(
+        self, files: Mapping[str, _Content], shown_as: str, parent: Tree | None = None
+    ) -> None:
         self.files = files
         self.path = shown_as
+        self._parent = parent
+
+    @property
+    def name(self) -> str:
+        return super().name.rpartition(":")[2]  # git:REV:PATH
+
+    @cached_property
+    def _folders(self) -> dict[str, Self]:
+        grouped: dict[str, dict[str, _Content]] = {}
+        for path, content in self.files.items():
+            folder, slash, rest = path.partition("/")
+            if slash:
+                grouped.setdefault(folder, {})[rest] = content
+        return {name: type(self)(files, self.show(name), self) for name, files in grouped.items()}
 
     def entries(self) -> list[Entry]:
-        return sorted({Entry(path.partition("/")[0], "/" in path) for path in self.files})
+        files = (Entry(path, False) for path in self.files if "/" not in path)
+        return sorted([*files, *(Entry(name, True) for name in self._folders)])
 
-    def subtree(self, relative: str) -> "MemoryTree":
-        prefix = f"{relative}/" if relative else ""
-        below = {p.removeprefix(prefix): c for p, c in self.files.items() if p.startswith(prefix)}
-        return MemoryTree(below, self.show(relative))
+    def subtree(self, relative: str) -> Self:
+        name, _, rest = relative.partition("/")
+        if not name:
+            return self
+        return (self._folders.get(name) or type(self)({}, self.show(name), self)).subtree(rest)
+
+    def parent(self) -> Tree | None:
+        return self._parent
 
     def is_dir(self, relative: str = "") -> bool:
-        prefix = f"{relative}/" if relative else ""
-        return any(path.startswith(prefix) for path in self.files)
+        return bool(self.subtree(relative).files)
 
     def exists(self, relative: str) -> bool:
         return relative in self.files or self.is_dir(relative)
 
+
+class MemoryTree(ListedTree[bytes]):
     def file(self, relative: str) -> SourceFile:
-        shown = self.show(relative)
-        if relative in self.files:
-            return SourceFile(shown, self.files[relative])
-        return SourceFile(shown, b"", _unreadable(shown, "no such file"))
+        if relative not in self.files:
+            return unreadable_file(self.show(relative), "no such file")
+        return SourceFile(self.show(relative), self.files[relative])
 
 
 def display_path(path: str | os.PathLike[str]) -> str:
@@ -151,6 +184,10 @@ def read_file(path: str | os.PathLike[str], shown_as: str | None = None) -> Sour
                 return SourceFile(shown, stream.read())
     except OSError as error:
         reason = error.strerror or str(error)
+    return unreadable_file(shown, reason)
+
+
+def unreadable_file(shown: str, reason: str) -> SourceFile:
     return SourceFile(shown, b"", _unreadable(shown, reason))
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.document import Node
-from olmtool.core.findings import Finding, Report, Severity, Skipped
+from olmtool.core.findings import Finding, Skipped
 from olmtool.core.rule import RuleSet, Skip
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import (
@@ -28,13 +28,15 @@ def check_bundle(
 ) -> Iterator[Outcome]:
     selection = selection or Selection()
     names = bundle.package or None, bundle.name or None
-    yield from _run(BUNDLE, bundle, selection, *names)
+    yield from run_rules(BUNDLE, bundle, selection, *names)
     for crd in bundle.crds:
-        yield from _run(CRD, crd, selection, *names)
+        yield from run_rules(CRD, crd, selection, *names)
     if csv := bundle.csv:
         platform = selection.platform
-        yield from _run(OPERATOR, Operator(bundle, csv, platform), selection, *names)
-        yield from _run(SUBMISSION, Submission(bundle, csv, package, platform), selection, *names)
+        yield from run_rules(OPERATOR, Operator(bundle, csv, platform), selection, *names)
+        yield from run_rules(
+            SUBMISSION, Submission(bundle, csv, package, platform), selection, *names
+        )
     else:
         for rule in (*OPERATOR.rules, *SUBMISSION.rules):
             if rule.id in selection.ids:
@@ -45,15 +47,15 @@ def check_package(package: PackageDirectory, selection: Selection) -> Iterator[O
     """The package as a whole, and each of its bundles."""
     for bundle in package.bundles:
         yield from check_bundle(bundle, selection, package)
-    yield from _run(PACKAGE, package, selection, package.name, None)
+    yield from run_rules(PACKAGE, package, selection, package.name)
 
 
-def _run(
+def run_rules(
     rule_set: RuleSet[_Subject],
     subject: _Subject,
     selection: Selection,
-    package: str | None,
-    bundle: str | None,
+    package: str | None = None,
+    bundle: str | None = None,
 ) -> Iterator[Outcome]:
     for rule in rule_set.rules:
         if rule.id not in selection.ids:
@@ -67,9 +69,7 @@ def _run(
             yield Finding(rule.id, severity, outcome.message, outcome.help, at, package, bundle)
 
 
-def collect(
-    outcomes: Iterable[Finding | Skipped], fail_on: Severity, checked: Iterable[str]
-) -> Report:
+def in_order(outcomes: Iterable[Outcome]) -> tuple[tuple[Finding, ...], tuple[Skipped, ...]]:
     """Each outcome once, in the same order every time."""
     findings: dict[tuple[str, int, int, str, str], Finding] = {}
     skipped: set[Skipped] = set()
@@ -79,5 +79,4 @@ def collect(
         else:
             at = outcome.location
             findings[at.path, at.line or 0, at.column or 0, outcome.rule, outcome.message] = outcome
-    ordered = tuple(findings[key] for key in sorted(findings))
-    return Report(ordered, tuple(sorted(skipped)), fail_on, tuple(checked))
+    return tuple(findings[key] for key in sorted(findings)), tuple(sorted(skipped))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
+from olmtool.core.document import Node
 from olmtool.core.platform import Platform
 from olmtool.core.rule import RuleSet
 from olmtool.crd.model import Crd
@@ -28,6 +29,13 @@ class Submission(NamedTuple):
     platform: Platform = Platform()
 
 
+class WaiverUse(NamedTuple):
+    """A waiver of `olmtool.yaml` that the run was in a position to use."""
+
+    node: Node
+    matches: int
+
+
 BUNDLE = RuleSet[Bundle]()
 CRD = RuleSet[Crd]()
 """These see nothing but the CRD, so a file that many releases share is checked once."""
@@ -35,5 +43,6 @@ OPERATOR = RuleSet[Operator]()
 """Like those of a submission, reported as skipped for a bundle whose CSV does not load."""
 SUBMISSION = RuleSet[Submission]()
 PACKAGE = RuleSet[PackageDirectory]()
+WAIVER = RuleSet[WaiverUse]()
 
-RULE_SETS: tuple[RuleSet[Any], ...] = (BUNDLE, CRD, OPERATOR, SUBMISSION, PACKAGE)
+RULE_SETS: tuple[RuleSet[Any], ...] = (BUNDLE, CRD, OPERATOR, SUBMISSION, PACKAGE, WAIVER)

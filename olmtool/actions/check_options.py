@@ -1,0 +1,83 @@
+"""The options that `validate` and `diff` share, and how they combine with `olmtool.yaml`."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from olmtool.actions.bundle_options import Setting, Settings
+from olmtool.core.config import Config
+from olmtool.core.errors import OlmtoolError, closest
+from olmtool.core.findings import Severity
+from olmtool.core.openshift import OpenShiftRelease, kubernetes_version
+from olmtool.core.platform import Platform, Target
+from olmtool.core.versions import parse_tolerant_version
+from olmtool.rules.selection import Selection, matching_rules
+
+
+class CheckOptions(NamedTuple):
+    """One field for each flag, as it was typed. None, or empty, leaves it to `olmtool.yaml`."""
+
+    targets: Sequence[str] = ()
+    kube_version: str | None = None
+    select: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    fail_on: str | None = None
+    baseline: str | None = None
+    write_baseline: bool = False
+    no_cache: bool = False
+    jobs: int | None = None
+    tenancy: bool = False
+    """Whether the report describes each bundle's install modes."""
+
+
+def make_selection(options: CheckOptions, config: Config) -> Selection:
+    settings = Settings(config, None)
+    select, ignore = (
+        [rule for setting in settings.comma_list(flags, key) for rule in rules_named_by(setting)]
+        for flags, key in ((options.select, "select"), (options.ignore, "ignore"))
+    )
+    if options.select and not options.ignore:
+        ignore = [rule for rule in ignore if rule not in options.select]  # a flag beats the file
+    # Groups first, so that a rule's own entry wins over its group's.
+    overrides = sorted(config.merged("severity").items(), key=lambda entry: "/" in entry[0][:-2])
+    severities = {
+        rule: Severity(node.text)
+        for name, node in overrides
+        for rule in rules_named_by(Setting(name, node.key))
+    }
+    return Selection(make_platform(options, config), select, ignore, severities)
+
+
+def rules_named_by(setting: Setting) -> set[str]:
+    try:
+        return matching_rules([setting.text])
+    except OlmtoolError as error:
+        raise setting.error(error.message, error.help) from None
+
+
+def make_platform(options: CheckOptions, config: Config) -> Platform:
+    settings = Settings(config, None)
+    targets, releases = {Target.OLM_V0}, []
+    for setting in settings.comma_list(options.targets, "targets"):
+        if release := re.fullmatch(r"openshift:v?([4-9])\.([0-9]{1,3})", setting.text):
+            releases.append(OpenShiftRelease(int(release[1]), int(release[2])))
+        targets.add(Target.OPENSHIFT if release else _target(setting))
+    if Target.OPENSHIFT in targets:
+        targets.add(Target.OPERATORHUB)
+    # Of several releases the newest counts: it has lost the most APIs.
+    openshift = max(releases, default=None)
+    kube_version = kubernetes_version(openshift) if openshift else None
+    if given := settings.one(options.kube_version, "kubeVersion"):
+        kube_version = parse_tolerant_version(given.text)
+        if kube_version is None:
+            raise given.error(f"`{given.text}` is no Kubernetes version", "write it like 1.30")
+    return Platform(frozenset(targets), kube_version, openshift)
+
+
+def _target(setting: Setting) -> Target:
+    names = [target.value for target in Target]
+    if setting.text in names:
+        return Target(setting.text)
+    guess = None if ":" in setting.text else closest(setting.text, names)
+    advice = f"did you mean `{guess}`?" if guess else f"use {', '.join(names)} or openshift:4.N"
+    raise setting.error(f"`{setting.text}` is no target", advice)

@@ -1,0 +1,75 @@
+"""From the outcomes of rules to a report: waivers first, then the baseline."""
+
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from olmtool.actions.bundle_options import Setting, Settings
+from olmtool.actions.check_options import CheckOptions, make_selection, rules_named_by
+from olmtool.core.config import Config
+from olmtool.core.findings import Finding, Report, RuleDoc, Severity
+from olmtool.core.tree import read_file
+from olmtool.rules.engine import Outcome, in_order, run_rules
+from olmtool.rules.registry import all_rules
+from olmtool.rules.subjects import WAIVER, WaiverUse
+from olmtool.rules.waivers import apply_waivers, read_waivers
+
+_DEFAULT_BASELINE = Path("olmtool-baseline.json")
+
+
+class Reporting:
+    """Made before any rule runs, so that a mistake in the settings costs no time."""
+
+    def __init__(self, options: CheckOptions, config: Config) -> None:
+        settings = Settings(config, None)
+        self.selection = make_selection(options, config)
+        self._fail_on = Severity(settings.text(options.fail_on, "failOn") or Severity.ERROR)
+        self._baseline = settings.path(options.baseline, "baseline")
+        self._write_baseline = options.write_baseline
+        self._waivers = read_waivers(config)
+        for waiver in self._waivers:
+            rule = Setting(waiver.rule, waiver.node["rule"])
+            if rules_named_by(rule) != {waiver.rule}:
+                advice = "give one rule's id; to switch a group off, list it under `ignore`"
+                raise rule.error(f"`{waiver.rule}` is a group of rules", advice)
+
+    def report(
+        self, outcomes: Iterable[Outcome], checked: Sequence[str], packages: Collection[str]
+    ) -> Report:
+        found, skipped = in_order(outcomes)
+        unwaived, matches = apply_waivers(found, self._waivers)
+        judged = self.selection.ids - {skip.rule for skip in skipped}
+        unused = (
+            outcome
+            for waiver, count in zip(self._waivers, matches, strict=True)
+            if waiver.rule in judged and waiver.reaches(packages, checked)
+            for outcome in run_rules(WAIVER, WaiverUse(waiver.node, count), self.selection)
+        )
+        new = self._beyond_baseline(unwaived)
+        return Report(
+            in_order([*new, *unused])[0],
+            skipped,
+            self._fail_on,
+            tuple(checked),
+            self._rule_docs(),
+            waived=len(found) - len(unwaived),
+            baselined=len(unwaived) - len(new),
+        )
+
+    def _beyond_baseline(self, findings: list[Finding]) -> list[Finding]:
+        if not (self._baseline or self._write_baseline):
+            return findings
+        from olmtool.core.files import write_file
+        from olmtool.rules.baseline import baseline_text, beyond_baseline
+
+        path = self._baseline or _DEFAULT_BASELINE
+        if self._write_baseline:
+            write_file(path, baseline_text(findings, path))
+            return []
+        return beyond_baseline(findings, read_file(path), path)
+
+    def _rule_docs(self) -> tuple[RuleDoc, ...]:
+        return tuple(
+            RuleDoc(rule.id, self.selection.severity(rule), rule.summary, rule.explanation)
+            for rule in all_rules().values()
+            if rule.id in self.selection.ids
+        )

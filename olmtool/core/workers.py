@@ -1,0 +1,68 @@
+"""Spreading independent pieces of work over the machine's cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from olmtool.core.errors import OlmtoolError
+
+Progress = Callable[[int, int], None]
+"""Told how many pieces are done, and how many there are."""
+
+_Piece = TypeVar("_Piece")
+_Result = TypeVar("_Result")
+
+
+def available_cores() -> int:
+    """A container may be allowed fewer than the machine has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def map_on_cores(
+    work: Callable[[_Piece], _Result],
+    pieces: Sequence[_Piece],
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> list[_Result]:
+    """The results, in the order of the pieces. Work, pieces and results must pickle."""
+    jobs = min(jobs or available_cores(), len(pieces))
+    if jobs > 1:
+        return _in_processes(work, pieces, jobs, progress or _unheard)
+    results = []
+    for piece in pieces:
+        results.append(work(piece))
+        (progress or _unheard)(len(results), len(pieces))
+    return results
+
+
+def _unheard(done: int, total: int) -> None:
+    pass
+
+
+def _in_processes(
+    work: Callable[[_Piece], _Result], pieces: Sequence[_Piece], jobs: int, progress: Progress
+) -> list[_Result]:
+    import multiprocessing
+    import signal
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+
+    # Ctrl-C reaches every process of the group; only this one should answer it.
+    deaf = (signal.SIGINT, signal.SIG_IGN)
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=deaf) as pool:
+        try:
+            futures = [pool.submit(work, piece) for piece in pieces]
+            progress(0, len(pieces))
+            for done, future in enumerate(as_completed(futures), 1):
+                future.result()
+                progress(done, len(pieces))
+        except BrokenExecutor:
+            advice = "it may have run out of memory: try again with --jobs 1"
+            raise OlmtoolError("a worker process was killed", advice) from None
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            raise
+    return [future.result() for future in futures]

@@ -1,0 +1,69 @@
+"""A baseline: the findings that a project had when it began to use olmtool."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from olmtool.core.document import SourceFile
+from olmtool.core.errors import InputError
+from olmtool.core.findings import Finding
+
+FORMAT_VERSION = 1
+_ADVICE = "write it anew with --write-baseline"
+
+
+class _Known(NamedTuple):
+    """A finding, less what an edit elsewhere in its file or the next release would change."""
+
+    path: str
+    rule: str
+    severity: str
+    message: str
+
+
+def _known(finding: Finding, baseline: Path) -> _Known:
+    path = finding.location.path
+    if ":" not in path:  # a file, rather than git:REV:PATH or an image
+        path = os.path.relpath(path, baseline.parent).replace(os.sep, "/")
+    message = finding.message
+    if finding.bundle and not finding.hop:
+        path, message = (text.replace(finding.bundle, "<bundle>") for text in (path, message))
+    return _Known(path, finding.rule, finding.severity.value, message)
+
+
+def baseline_text(findings: Sequence[Finding], path: Path) -> str:
+    counts = Counter(_known(finding, path) for finding in findings)
+    entries = [known._asdict() | {"count": count} for known, count in sorted(counts.items())]
+    return json.dumps({"schemaVersion": FORMAT_VERSION, "baseline": entries}, indent=2) + "\n"
+
+
+def beyond_baseline(findings: Sequence[Finding], file: SourceFile, path: Path) -> list[Finding]:
+    """The findings that the baseline lacks, or has fewer of."""
+    allowed = _read(file)
+    new = []
+    for finding in findings:
+        known = _known(finding, path)
+        allowed[known] -= 1
+        if allowed[known] < 0:
+            new.append(finding)
+    return new
+
+
+def _read(file: SourceFile) -> Counter[_Known]:
+    if file.error:
+        raise InputError(file.error.message, _ADVICE, file.error.location)
+    version, entries = file.root["schemaVersion"], file.root["baseline"]
+    if type(version.value) is int and version.value > FORMAT_VERSION:
+        raise version.error("the baseline was written by a newer olmtool", "upgrade olmtool")
+    if version.value != FORMAT_VERSION or type(entries.value) is not list:
+        raise entries.error(f"{file.path} is not a baseline", _ADVICE)
+    counts: Counter[_Known] = Counter()
+    for entry in entries:
+        known, count = _Known(*(entry[key].text for key in _Known._fields)), entry["count"].value
+        if not all(known) or type(count) is not int:
+            raise entry.error("this entry of the baseline is incomplete", _ADVICE)
+        counts[known] += count
+    return counts
