@@ -1,0 +1,116 @@
+"""What OLM v0 installs and OLM v1 refuses."""
+
+import json
+from collections.abc import Iterator
+
+from olmtool.core.document import Node
+from olmtool.core.findings import Severity
+from olmtool.core.rule import Fault, Skip
+from olmtool.rules.access.webhooks import admission_webhooks, forbidden_fault, forbidden_part
+from olmtool.rules.access.wording import some_of
+from olmtool.rules.bundle.unread import unread_field
+from olmtool.rules.subjects import OPERATOR, Operator
+
+WATCH_NAMESPACE_GATE = "SingleOwnNamespaceInstallSupport"
+
+_DEPENDENCY_TYPES = ("olm.package", "olm.gvk", "olm.constraint")
+_PROPERTY_TYPES = ("olm.package.required", "olm.gvk.required", "olm.constraint")
+_CONFIGURATIONS = (
+    "*",
+    "mutatingwebhookconfiguration",
+    "mutatingwebhookconfigurations",
+    "validatingwebhookconfiguration",
+    "validatingwebhookconfigurations",
+)
+
+
+@OPERATOR.rule("olmv1/install-mode-unsupported", Severity.ERROR)
+def install_mode_unsupported(operator: Operator) -> Iterator[Fault | Skip]:
+    """The CSV supports the AllNamespaces install mode.
+
+    OLM v1 has no OperatorGroups, and installs an operator to watch every namespace. OwnNamespace
+    and SingleNamespace need the alpha feature gate `SingleOwnNamespaceInstallSupport` and a
+    `watchNamespace` in the ClusterExtension. MultiNamespace never works.
+    """
+    csv = operator.csv
+    modes, supported = csv.spec["installModes"], csv.supported_modes
+    if skip := unread_field(csv, modes):
+        yield skip
+    elif supported and "AllNamespaces" not in supported:
+        advice = "have the operator watch every namespace, and support AllNamespaces"
+        if {"OwnNamespace", "SingleNamespace"}.intersection(supported):
+            advice += f"; until then, users need the alpha feature gate {WATCH_NAMESPACE_GATE}"
+        listed = (mode["supported"] for mode in modes if mode["type"].text == "AllNamespaces")
+        message = f"OLM v1 needs AllNamespaces, but the CSV supports only {some_of(supported)}"
+        yield Fault(message, next(listed, modes), advice)
+
+
+@OPERATOR.rule("olmv1/dependencies-unsupported", Severity.ERROR)
+def dependencies_unsupported(operator: Operator) -> Iterator[Fault]:
+    """The bundle requires no other package or API, and has no constraint.
+
+    OLM v1 resolves no dependencies, and refuses a bundle that declares one even when it is
+    already met. They come from `dependencies.yaml`, from properties, and from the CRDs and
+    APIServices that the CSV requires.
+    """
+    advice = "remove it, and have the operator report what is missing when it runs"
+    for what, node in _requirements(operator):
+        yield Fault(f"OLM v1 refuses a bundle that requires {what}", node, advice)
+
+
+def _requirements(operator: Operator) -> Iterator[tuple[str, Node]]:
+    bundle, csv = operator.bundle, operator.csv
+    for entry in csv.required_crds:
+        yield f"the CRD {entry.name}", entry.node["name"]
+    for entry in csv.required_api_services:
+        yield f"the API {entry.gvk}", entry.node
+    for item in bundle.dependencies:
+        if item["type"].text in _DEPENDENCY_TYPES:
+            yield _required_by(item), item["type"]
+    for item in bundle.properties:
+        if item["type"].text in _PROPERTY_TYPES:
+            yield _required_by(item), item["type"]
+    annotation = csv.annotations["olm.properties"]
+    for item in _json_in(annotation):
+        if item["type"].text in _PROPERTY_TYPES:
+            yield _required_by(item), annotation.key
+
+
+def _json_in(node: Node) -> Node:
+    try:
+        return node.with_value(json.loads(node.text))
+    except (ValueError, RecursionError):
+        return node.with_value(None)  # `bundle/metadata-unparseable` reports it.
+
+
+def _required_by(item: Node) -> str:
+    kind, value = item["type"].text, item["value"]
+    if kind.startswith("olm.package"):
+        return f"the package {value['packageName'].text}"
+    if kind.startswith("olm.gvk"):
+        return f"the API {value['kind'].text} ({value['group'].text}/{value['version'].text})"
+    return "a constraint to hold"
+
+
+@OPERATOR.rule("olmv1/api-service-unsupported", Severity.ERROR)
+def api_service_unsupported(operator: Operator) -> Iterator[Fault]:
+    """The CSV owns no APIService.
+
+    OLM v1 does not set up aggregated API servers, and refuses a bundle that has one.
+    """
+    for entry in operator.csv.owned_api_services:
+        message = f"OLM v1 refuses a bundle that owns an APIService, here for {entry.gvk}"
+        advice = "serve the API through a CRD, or have the operator create the APIService"
+        yield Fault(message, entry.node, advice)
+
+
+@OPERATOR.rule("olmv1/webhook-rule-forbidden", Severity.ERROR)
+def webhook_rule_forbidden(operator: Operator) -> Iterator[Fault]:
+    """No admission webhook intercepts every API group, OLM v1's own, or webhook configurations.
+
+    A broken webhook could then keep OLM from removing it, so OLM v1 refuses the bundle. Unlike
+    OLM v0, it recognises the configurations in any case, singular or plural.
+    """
+    for rule in (rule for webhook in admission_webhooks(operator.csv) for rule in webhook["rules"]):
+        if at := forbidden_part(rule, "olm.operatorframework.io", _CONFIGURATIONS, any_case=True):
+            yield forbidden_fault("OLM v1", at)
