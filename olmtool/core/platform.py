@@ -21,3 +21,5 @@ class Platform(NamedTuple):
     """From `--kube-version`, or else that of the OpenShift release."""
     openshift: OpenShiftRelease | None = None
     """From `--target openshift:4.N`."""
+    categories: tuple[str, ...] | None = None
+    """A hub's own list of categories, which replaces the standard one."""

@@ -1,0 +1,67 @@
+"""The properties that a bundle declares, as opposed to those that a catalog derives from it."""
+
+import json
+from typing import NamedTuple
+
+from olmtool.bundle.model import Bundle
+from olmtool.core.document import Node
+from olmtool.core.openshift import OpenShiftRelease
+from olmtool.core.versions import parse_tolerant_version
+
+PROPERTIES_ANNOTATION = "olm.properties"
+MAX_OPENSHIFT_VERSION = "olm.maxOpenShiftVersion"
+
+
+class Property(NamedTuple):
+    type: str
+    value: Node
+    """One from the CSV's annotation is located at that annotation."""
+    literal: str
+    """A scalar value as it was typed: `4.10`, where `value` holds the number 4.1."""
+
+
+def declared_properties(bundle: Bundle) -> list[Property]:
+    """Those of `properties.yaml`, then of the CSV's annotation, with any repeats.
+
+    What is malformed is left out, as opm leaves it out; a rule reports it.
+    """
+    found = [_property(item, item) for item in bundle.properties]
+    if bundle.csv:
+        found += _annotated(bundle.csv.annotations[PROPERTIES_ANNOTATION])
+    return [declared for declared in found if declared.type]
+
+
+def _annotated(annotation: Node) -> list[Property]:
+    try:
+        items = annotation.with_value(json.loads(annotation.text))
+        as_typed = annotation.with_value(json.loads(annotation.text, parse_float=str))
+    except (ValueError, RecursionError):
+        return []
+    return list(map(_property, items, as_typed))
+
+
+def _property(item: Node, as_typed: Node) -> Property:
+    # JSON can spell half a surrogate pair, which no report could print.
+    literal = as_typed["value"].literal.encode(errors="replace").decode()
+    return Property(item["type"].text, item["value"], literal)
+
+
+def max_openshift_properties(bundle: Bundle) -> list[Property]:
+    return [p for p in declared_properties(bundle) if p.type == MAX_OPENSHIFT_VERSION]
+
+
+def parse_max_openshift_version(text: str) -> OpenShiftRelease | None:
+    """The property's value as OLM reads it: a tolerant version, with no patch or pre-release."""
+    version = parse_tolerant_version(text)
+    if version is None or version.patch or version.prerelease:
+        return None
+    return OpenShiftRelease(version.major, version.minor)
+
+
+def max_openshift_version(bundle: Bundle) -> OpenShiftRelease | None:
+    """The last release that a cluster with this bundle may upgrade to.
+
+    None if it is not declared, or not in a way that OLM can use. opm merges identical repeats.
+    """
+    values = {declared.value.text for declared in max_openshift_properties(bundle)}
+    return parse_max_openshift_version(values.pop()) if len(values) == 1 else None

@@ -1,0 +1,1 @@
+"""What the hubs ask of an operator that they list."""
