@@ -126,12 +126,13 @@ def related_image_invalid(operator: Operator) -> Iterator[Fault]:
         image = related["image"]
         if not parse_image_reference(image.text) and csv.decoded.failure_touching(image) is None:
             yield Fault(
-                f"`{image.text}` is not an image reference"
+                f"`{image.text}` is not an image reference: a current `opm validate` refuses it, "
+                "though operator-sdk 1.38 does not"
                 if image.text
                 else f"`{related.dotted_path}` has no image",
                 image,
                 "write `registry/repository:tag` or `registry/repository@sha256:<digest>`, "
-                "with the repository in lower case",
+                "with no scheme, and the repository in lower case",
             )
 
 
