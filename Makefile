@@ -4,7 +4,7 @@ PYTHON ?= python3
 PYTEST_ARGS ?=
 BIN := .venv/bin
 
-.PHONY: example test lint benchmark
+.PHONY: example test lint docs benchmark
 
 # Generate the example operator's bundle as olmtool.yaml describes it, and validate it.
 example: .venv/installed
@@ -19,6 +19,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The rule reference comes from the rules' declarations; a test keeps it current.
+docs: .venv/installed
+	$(BIN)/olmtool rules --format markdown > .venv/rules.md
+	mv .venv/rules.md docs/rules.md
 
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks

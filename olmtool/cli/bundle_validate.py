@@ -1,15 +1,165 @@
-"""`olmtool bundle validate`: operator-sdk's spelling of `validate`."""
+"""`olmtool bundle validate`: `validate` with operator-sdk's flags."""
+
+import os
+from collections.abc import Sequence
 
 import click
 
-from olmtool.cli import validate as main_command
-from olmtool.cli.common import verbose_option
+from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.optional_validators import VALIDATORS, OptionalValidator, validate_with
+from olmtool.cli.common import COULD_NOT_RUN, FINDINGS, is_verbose, verbose_option
+from olmtool.cli.config_options import config_option, variant_option
+from olmtool.cli.go_flags import GoFlagsCommand
+from olmtool.cli.report_options import Output, finish
+from olmtool.core.config import load_config
+from olmtool.core.errors import OlmtoolError, UsageError, closest
+from olmtool.core.image_reference import parse_image_reference
+from olmtool.report.text import format_error, format_table
+from olmtool.report.wording import one_line
+
+_JSON = "json-alpha1"
+_KUBE_VERSION = "k8s-version"
+_UNUSED_VALUES = {
+    "index-path": "the OpenShift versions are read from metadata/annotations.yaml",
+    "container-tools": "olmtool runs no container tool",
+}
 
 
-@click.command()
-@click.argument("bundle")
+@click.command(cls=GoFlagsCommand)
+@click.argument("bundle", required=False)
+@click.option(
+    "--select-optional",
+    metavar="SELECTOR",
+    help="Also run the validators that match, such as suite=operatorframework.",
+)
+@click.option("--list-optional", is_flag=True, help="List those validators, and check nothing.")
+@click.option(
+    "--optional-values",
+    metavar="KEY=VALUE,...",
+    multiple=True,
+    help=f"{_KUBE_VERSION}=1.N is the cluster's version.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["text", _JSON]),
+    default="text",
+    help="The format of the report. Default: text.",
+)
+@click.option(
+    "-b",
+    "--image-builder",
+    type=click.Choice(["docker", "podman", "none"]),
+    expose_value=False,
+    help="Accepted for operator-sdk's sake. olmtool runs no container tool.",
+)
+@click.option("--alpha-select-external", metavar="PROGRAMS", help="Not supported.")
+@click.option("--plugins", multiple=True, hidden=True, expose_value=False)
+@config_option
+@variant_option
 @verbose_option
 @click.pass_context
-def validate(context: click.Context, bundle: str) -> None:
-    """Check one bundle, as a scaffolded Makefile asks operator-sdk to."""
-    context.invoke(main_command.validate, sources=(bundle,))
+def validate(
+    context: click.Context,
+    *,
+    bundle: str | None,
+    select_optional: str | None,
+    list_optional: bool,
+    optional_values: tuple[str, ...],
+    output: str,
+    alpha_select_external: str | None,
+    config: str | None,
+    variant: str | None,
+) -> None:
+    """Check one bundle, with operator-sdk's flags.
+
+    `olmtool validate` has more formats, and takes many bundles.
+    """
+    if list_optional:
+        click.echo(_listing())
+        return
+    printed = Output("text", verbose=is_verbose() and output != _JSON)
+    try:
+        _refuse_external(alpha_select_external)
+        source, validators = _source(bundle), _selected(select_optional or "")
+        options = CheckOptions(
+            kube_version=_kube_version(optional_values), tenancy=printed.shows_tenancy
+        )
+        report = validate_with(validators, source, options, load_config(config, variant))
+    except OlmtoolError as error:
+        if output != _JSON:
+            raise
+        from olmtool.report.json_alpha1 import format_json_alpha1_error
+
+        click.echo(format_error(error), err=True)
+        click.echo(format_json_alpha1_error(error))
+        context.exit(COULD_NOT_RUN)
+    if output == _JSON:
+        from olmtool.report.json_alpha1 import format_json_alpha1
+
+        click.echo(format_json_alpha1(report))
+        context.exit(0 if report.passed else FINDINGS)
+    finish(report, printed)
+
+
+def _listing() -> str:
+    rows = [("NAME", "LABELS", "DESCRIPTION")]
+    for each in VALIDATORS:
+        labels = ",".join(f"{key}={value}" for key, value in each.labels.items())
+        rows.append((each.name, labels, each.description))
+    return "\n".join(format_table(rows))
+
+
+def _refuse_external(programs: str | None) -> None:
+    if programs:
+        raise UsageError(
+            "--alpha-select-external is not supported: olmtool runs no external validators",
+            "run each of them as a step of its own, with the bundle's path as its argument",
+        )
+
+
+def _source(argument: str | None) -> str:
+    """operator-sdk pulls whatever is no path. A mistyped path must not become a pull."""
+    if argument is None:
+        raise UsageError("no bundle was given", "name its directory, such as ./bundle")
+    image = None if os.path.lexists(argument) else parse_image_reference(argument)
+    if image and image.host and not image.host.isalnum():
+        raise UsageError(
+            f"{argument} is no directory here, and this version cannot pull a bundle image",
+            "give the directory that the image is built from",
+        )
+    return argument
+
+
+def _selected(selector: str) -> list[OptionalValidator]:
+    if not selector.strip():
+        return []
+    from olmtool.cli.label_selector import selector_matches
+
+    if matching := [each for each in VALIDATORS if selector_matches(selector, each.labels)]:
+        return matching
+    labels = {f"{key}={value}" for each in VALIDATORS for key, value in each.labels.items()}
+    if "," in selector:
+        advice = "a comma means `and`; for several validators write 'name in (a,b)'"
+    elif guess := closest(selector, labels):
+        advice = f"did you mean {guess}?"
+    else:
+        advice = "--list-optional lists them"
+    raise UsageError(f"--select-optional {selector} matches no validator", advice)
+
+
+def _kube_version(optional_values: Sequence[str]) -> str | None:
+    version = None
+    for pair in filter(None, ",".join(optional_values).split(",")):
+        key, equals, value = (part.strip(' "') for part in pair.partition("="))
+        if not equals:
+            raise UsageError(
+                f"--optional-values: `{pair}` is not KEY=VALUE",
+                f"write it like {_KUBE_VERSION}=1.30",
+            )
+        if key == _KUBE_VERSION:
+            version = value
+        else:
+            why = _UNUSED_VALUES.get(key, f"the only key in use is {_KUBE_VERSION}")
+            click.echo(one_line(f"note: the optional value {key} has no effect: {why}"), err=True)
+    return version or None

@@ -17,7 +17,9 @@ _PIPE_CLOSED = 141
     cls=LazyGroup,
     lazy={
         "bundle": "olmtool.cli.bundle:bundle",
+        "explain": "olmtool.cli.rules:explain",
         "generate": "olmtool.cli.generate:generate",
+        "rules": "olmtool.cli.rules:rules",
         "validate": "olmtool.cli.validate:validate",
     },
     context_settings={"help_option_names": ["-h", "--help"], "auto_envvar_prefix": "OLMTOOL"},

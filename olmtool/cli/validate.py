@@ -1,38 +1,32 @@
 """`olmtool validate`."""
 
+from typing import Any
+
 import click
 
-from olmtool.cli.common import FINDINGS, verbose_option
+from olmtool.actions import validate as action
+from olmtool.cli.progress import progress_bar
+from olmtool.cli.report_options import finish, read_report_options, report_options
 
 
 @click.command()
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1)
+@report_options
 @click.option(
-    "--format",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    show_default=True,
-    help="How to print the report.",
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="How many processes to use. Default: one for each core.",
 )
-@click.option(
-    "--fail-on",
-    type=click.Choice(["error", "warning"]),
-    default="error",
-    show_default=True,
-    help="The lowest severity that gives exit code 1.",
-)
-@verbose_option
-@click.pass_context
-def validate(context: click.Context, sources: tuple[str, ...], format: str, fail_on: str) -> None:
+def validate(sources: tuple[str, ...], jobs: int | None, **flags: Any) -> None:
     """Check bundles, and report every problem at its line.
 
-    SOURCE is a bundle directory; the default is ./bundle.
+    SOURCE is a bundle, a package directory, a hub checkout or git:REV[:PATH]. The default is the
+    output that olmtool.yaml names, else ./bundle. The default target is olm-v0. RULES is a comma
+    list of ids and groups; `olmtool rules` lists them.
     """
-    from olmtool.actions import validate as action
-    from olmtool.core.findings import Severity
-    from olmtool.report.json import format_json
-    from olmtool.report.text import format_text
-
-    report = action.validate(sources or ["bundle"], fail_on=Severity(fail_on))
-    click.echo(format_json(report) if format == "json" else format_text(report))
-    context.exit(0 if report.passed else FINDINGS)
+    options, config, output = read_report_options(flags)
+    with progress_bar("checking") as progress:
+        report = action.validate(sources, options._replace(jobs=jobs), config, progress)
+    finish(report, output)

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from olmtool.core.findings import Finding, Report
+from olmtool.core.findings import Finding, Hop, Report
 
 
 def format_json(report: Report) -> str:
@@ -12,12 +12,17 @@ def format_json(report: Report) -> str:
         "passed": report.passed,
         "findings": [_finding(finding) for finding in report.findings],
         "skipped": [{"rule": skipped.rule, "reason": skipped.reason} for skipped in report.skipped],
+        "waived": report.waived,
+        "baselined": report.baselined,
     }
     return json.dumps(document, indent=2)
 
 
+def hop_json(hop: Hop) -> dict[str, Any]:
+    return {"from": hop.source, "to": hop.target, "channels": hop.channels, "olm": hop.olm}
+
+
 def _finding(finding: Finding) -> dict[str, Any]:
-    hop = finding.hop
     return {
         "rule": finding.rule,
         "severity": finding.severity.value,
@@ -28,7 +33,6 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "column": finding.location.column,
         "package": finding.package,
         "bundle": finding.bundle,
-        "hop": hop
-        and {"from": hop.source, "to": hop.target, "channels": hop.channels, "olm": hop.olm},
-        "witness": finding.witness,
+        "hop": finding.hop and hop_json(finding.hop),
+        "witness": None if finding.witness is None else dict(finding.witness),
     }

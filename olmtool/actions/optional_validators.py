@@ -1,0 +1,70 @@
+"""operator-sdk's optional validators, as rules that run beside the usual ones."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from olmtool.actions.bundle_options import Settings
+from olmtool.actions.check_options import CheckOptions, make_selection
+from olmtool.actions.validate import validate
+from olmtool.core.config import Config
+from olmtool.core.findings import Report, Skipped
+from olmtool.rules.selection import matching_rules
+
+_CAPABILITIES = "hub/capabilities-invalid"
+_CATEGORIES = "hub/category-invalid"
+_OLD_APIS_ON_OPENSHIFT = ("openshift/max-version-required", "openshift/versions-label-required")
+
+
+class OptionalValidator(NamedTuple):
+    name: str
+    in_suite: bool
+    description: str
+    rules: tuple[str, ...]
+    """Ids and groups."""
+    but: tuple[str, ...] = ()
+    """Those of its groups' rules that belong to another validator."""
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {"name": self.name} | ({"suite": "operatorframework"} if self.in_suite else {})
+
+
+MULTIARCH = OptionalValidator("multiarch", False, "Not available in this version", ())
+
+VALIDATORS = (
+    OptionalValidator(
+        "operatorhubv2",
+        True,
+        "What OperatorHub.io needs for a listing",
+        ("hub", "api"),
+        but=(_CAPABILITIES, _CATEGORIES),
+    ),
+    OptionalValidator("capabilities", True, "The capability level", (_CAPABILITIES,)),
+    OptionalValidator("categories", True, "The categories", (_CATEGORIES,)),
+    OptionalValidator("operatorhub", False, "The three above", ("hub", "api")),
+    OptionalValidator(
+        "community", False, "Keeps removed APIs away from OpenShift 4.9", _OLD_APIS_ON_OPENSHIFT
+    ),
+    OptionalValidator("alpha-deprecated-apis", True, "APIs that Kubernetes removed", ("api",)),
+    OptionalValidator("good-practices", True, "Good practice for operators", ("practice",)),
+    MULTIARCH,
+)
+
+
+def validate_with(
+    validators: Sequence[OptionalValidator], source: str, options: CheckOptions, config: Config
+) -> Report:
+    """What `validate` checks, and the rules of these validators too."""
+    if validators:
+        # `select` replaces the usual rules, so it has to name those as well.
+        chosen = make_selection(options, config).ids.union(
+            *(matching_rules(each.rules) - set(each.but) for each in validators)
+        )
+        # Repeated here, since a rule that `select` names would beat the file's `ignore`.
+        ignored = Settings(config, None).comma_list(options.ignore, "ignore")
+        options = options._replace(select=sorted(chosen), ignore=[each.text for each in ignored])
+    report = validate([source], options, config)
+    if MULTIARCH not in validators:
+        return report
+    skip = Skipped("multiarch", "this validator is not available in this version of olmtool")
+    return report._replace(skipped=(*report.skipped, skip))

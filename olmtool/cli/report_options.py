@@ -1,0 +1,175 @@
+"""The options of every command that ends in a report, and the step that prints it."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from olmtool.actions.bundle_options import Settings
+from olmtool.actions.check_options import CheckOptions
+from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
+from olmtool.cli.config_options import config_option, variant_option
+from olmtool.core.config import CONFIG_FILE, Config, load_config
+from olmtool.core.errors import OutputError, UsageError, closest
+from olmtool.core.files import write_file
+from olmtool.core.findings import Report
+from olmtool.report.formats import FORMATS, format_report, shows_tenancy
+
+
+class ReportFile(NamedTuple):
+    format: str
+    path: str
+
+
+class Output(NamedTuple):
+    """Where a report goes."""
+
+    format: str
+    files: tuple[ReportFile, ...] = ()
+    verbose: bool = False
+
+    @property
+    def shows_tenancy(self) -> bool:
+        formats = (self.format, *(file.format for file in self.files))
+        return any(shows_tenancy(name, verbose=self.verbose) for name in formats)
+
+
+class _ReportFileType(click.ParamType):
+    name = "report"
+    envvar_list_splitter = "\n"  # a path may hold spaces
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> ReportFile | None:
+        name, _, path = value.partition("=")
+        if not value:
+            return None
+        if not path:
+            raise UsageError(
+                f"--report {value} is not FORMAT=FILE", "write it like sarif=out.sarif"
+            )
+        if name not in FORMATS:
+            guess = closest(name, FORMATS)
+            advice = f"did you mean `{guess}`?" if guess else f"use one of {', '.join(FORMATS)}"
+            raise UsageError(f"--report {value}: `{name}` is no format", advice)
+        if path == "-":
+            raise UsageError(f"--report {value} names no file", f"for stdout, use --format {name}")
+        # A shell leaves the `~` of `--report json=~/out.json` as it is.
+        return ReportFile(name, os.path.expanduser(path))
+
+
+target_option = click.option(
+    "--target",
+    metavar="TARGET",
+    multiple=True,
+    help="olm-v0, olm-v1, operatorhub or openshift[:4.N]. Repeatable.",
+)
+
+_OPTIONS = (
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS),
+        default="text",
+        help="The format of the report on stdout. Default: text.",
+    ),
+    click.option(
+        "--report",
+        metavar="FORMAT=FILE",
+        type=_ReportFileType(),
+        multiple=True,
+        help="Also write the report to a file. Repeatable.",
+    ),
+    target_option,
+    click.option("--kube-version", metavar="VERSION", help="The cluster's version, such as 1.30."),
+    click.option(
+        "--select",
+        metavar="RULES",
+        multiple=True,
+        help="Run only these rules or groups, whatever the target. Repeatable.",
+    ),
+    click.option(
+        "--ignore",
+        metavar="RULES",
+        multiple=True,
+        help="Do not run these rules or groups. Repeatable.",
+    ),
+    click.option(
+        "--fail-on",
+        type=click.Choice(["error", "warning"]),
+        help="The lowest severity that gives exit code 1. Default: error.",
+    ),
+    click.option("--baseline", metavar="FILE", help="Hide the findings that this file records."),
+    click.option("--write-baseline", is_flag=True, help="Record the findings in the baseline."),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+    config_option,
+    variant_option,
+    verbose_option,
+)
+
+
+def report_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command takes them as `**flags`, and passes those to `read_report_options`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def read_report_options(flags: dict[str, Any]) -> tuple[CheckOptions, Config, Output]:
+    """Fails now for a report that could not be written, rather than after a long run."""
+    output = Output(flags["format"], tuple(filter(None, flags["report"])), is_verbose())
+    config = load_config(flags["config"], flags["variant"])
+    baseline = Settings(config, None).path(flags["baseline"], "baseline")
+    _check_files(output.files, inputs=[flags["config"] or CONFIG_FILE, baseline])
+    options = CheckOptions(
+        targets=flags["target"],
+        kube_version=flags["kube_version"],
+        select=flags["select"],
+        ignore=flags["ignore"],
+        fail_on=flags["fail_on"],
+        baseline=flags["baseline"],
+        write_baseline=flags["write_baseline"],
+        no_cache=flags["no_cache"],
+        tenancy=output.shows_tenancy,
+    )
+    return options, config, output
+
+
+def finish(report: Report, output: Output) -> None:
+    """Write the report everywhere, and exit with its verdict."""
+    # The files first, since a reader of stdout may close it early.
+    try:
+        for name, path in output.files:
+            document = format_report(report, name, verbose=output.verbose)
+            write_file(path, click.unstyle(document) + "\n")
+    finally:
+        document = format_report(report, output.format, verbose=output.verbose)
+        # Only text is for a terminal; the others are UTF-8 whatever the locale.
+        click.echo(document if output.format == "text" else document.encode())
+    click.get_current_context().exit(0 if report.passed else FINDINGS)
+
+
+def _check_files(files: Sequence[ReportFile], inputs: Sequence[str | Path | None]) -> None:
+    taken = {os.path.realpath(path): "a file that this run reads" for path in inputs if path}
+    for name, path in files:
+        real = os.path.realpath(path)
+        if real in taken:
+            raise UsageError(
+                f"--report {name}={path} would replace {taken[real]}", "give it a file of its own"
+            )
+        taken[real] = f"the {name} report"
+        if reason := _why_unwritable(path):
+            raise OutputError(
+                f"cannot write the {name} report to {path}: {reason}", "give another file"
+            )
+
+
+def _why_unwritable(path: str) -> str | None:
+    if os.path.isdir(path) or path.endswith(("/", os.sep)):
+        return "it is a directory"
+    if os.path.exists(path) and not os.path.isfile(path):
+        return None  # such as a pipe, which is written in place
+    # Missing folders are created, so the nearest one that exists decides.
+    folder = next(above for above in Path(os.path.realpath(path)).parents if os.path.exists(above))
+    if not folder.is_dir():
+        return f"{folder.name} is not a directory"
+    return None if os.access(folder, os.W_OK) else "its directory is not writable"

@@ -1,0 +1,41 @@
+"""`olmtool rules` and `olmtool explain`."""
+
+import click
+
+from olmtool.actions.describe_rules import explain_rule, list_rules
+from olmtool.cli.common import verbose_option
+from olmtool.cli.report_options import target_option
+from olmtool.report import rule_reference
+
+_FORMATS = {
+    "text": rule_reference.format_rule_list,
+    "json": rule_reference.format_rule_json,
+    "markdown": rule_reference.format_rule_reference,
+}
+
+
+@click.command()
+@click.argument("groups", metavar="[GROUP]...", nargs=-1)
+@target_option
+@click.option(
+    "--format",
+    type=click.Choice(list(_FORMATS)),
+    default="text",
+    help="The format of the list. Default: text.",
+)
+@verbose_option
+def rules(groups: tuple[str, ...], target: tuple[str, ...], format: str) -> None:
+    """List the rules.
+
+    GROUP is the part of an id before the slash, such as csv. With --target, list what that target
+    runs, with the severities that it gives.
+    """
+    click.echo(_FORMATS[format](list_rules(groups, target)))
+
+
+@click.command()
+@click.argument("rule")
+@verbose_option
+def explain(rule: str) -> None:
+    """Say what a rule checks, and why."""
+    click.echo(rule_reference.format_explanation(explain_rule(rule)))

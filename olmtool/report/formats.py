@@ -1,0 +1,20 @@
+"""The formats of a report, by name. Each is imported only when it is asked for."""
+
+import importlib
+
+from olmtool.core.findings import Report
+
+FORMATS = ("text", "json", "sarif", "junit", "github", "markdown")
+"""Each is a module of this package, with a function `format_<name>`."""
+
+
+def format_report(report: Report, name: str, *, verbose: bool = False) -> str:
+    """The whole document, without a final newline. Only `text` has a verbose form."""
+    formatter = getattr(importlib.import_module(f"olmtool.report.{name}"), f"format_{name}")
+    document: str = formatter(report, verbose=verbose) if name == "text" else formatter(report)
+    return document
+
+
+def shows_tenancy(name: str, *, verbose: bool) -> bool:
+    """Whether the tables are worth working out."""
+    return name == "markdown" or (name == "text" and verbose)

@@ -1,0 +1,111 @@
+"""SARIF 2.1.0, for code scanning."""
+
+import hashlib
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from olmtool import __version__
+from olmtool.core.findings import Finding, Report, RuleDoc, Severity, Skipped
+from olmtool.core.location import Location
+from olmtool.report.json import hop_json
+from olmtool.report.wording import one_line, plain_finding
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+
+_Json = dict[str, Any]
+
+
+def format_sarif(report: Report) -> str:
+    rules = {rule.id: _rule(rule) for rule in report.rules}
+    for finding in report.findings:
+        rules.setdefault(finding.rule, {"id": finding.rule})
+    index = {id: position for position, id in enumerate(rules)}
+    fingerprints = _fingerprints(report.findings)
+    invocation = {
+        "executionSuccessful": True,
+        "toolExecutionNotifications": [_notification(skipped) for skipped in report.skipped],
+    }
+    run = {
+        "tool": {"driver": {"name": "olmtool", "version": __version__, "rules": [*rules.values()]}},
+        "invocations": [invocation],
+        "columnKind": "unicodeCodePoints",
+        "results": [
+            _result(finding, index[finding.rule], fingerprint)
+            for finding, fingerprint in zip(report.findings, fingerprints, strict=True)
+        ],
+        "properties": {"waived": report.waived, "baselined": report.baselined},
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _rule(rule: RuleDoc) -> _Json:
+    whole = f"{rule.summary}\n\n{rule.explanation}".strip()
+    return {
+        "id": rule.id,
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(rule.explanation or rule.summary),
+        "help": _message(whole),
+        "defaultConfiguration": {"level": _LEVELS[rule.severity]},
+        "properties": {"tags": [rule.id.partition("/")[0]]},
+    }
+
+
+def _result(finding: Finding, rule_index: int, fingerprint: str) -> _Json:
+    properties = {
+        "package": finding.package,
+        "bundle": finding.bundle,
+        "hop": finding.hop and hop_json(finding.hop),
+        "witness": None if finding.witness is None else dict(finding.witness),
+    }
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": _LEVELS[finding.severity],
+        "message": _message(plain_finding(finding)),
+        "locations": [{"physicalLocation": _location(finding.location)}],
+        "partialFingerprints": {"olmtoolFinding/v1": fingerprint},
+        "properties": {key: value for key, value in properties.items() if value is not None},
+    }
+
+
+def _location(location: Location) -> _Json:
+    place: _Json = {"artifactLocation": {"uri": quote(os.fsencode(location.path))}}
+    if location.line:
+        place["region"] = {"startLine": location.line}
+        if location.column:
+            end = location.column + max(location.width, 1)
+            place["region"] |= {"startColumn": location.column, "endColumn": end}
+    return place
+
+
+def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
+    """Without lines, so that an edit above a finding does not make it a new one."""
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        hop = finding.hop and (finding.hop.source, finding.hop.target)
+        identity = json.dumps([finding.rule, finding.location.path, finding.message, hop])
+        seen[identity] += 1
+        yield f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"
+
+
+def _notification(skipped: Skipped) -> _Json:
+    return {
+        "level": "warning",
+        "message": _message(one_line(f"skipped {skipped.rule}: {skipped.reason}")),
+        "associatedRule": {"id": skipped.rule},
+    }
+
+
+def _message(text: str) -> _Json:
+    """Even in plain text, SARIF reads `{0}` as a placeholder and `[a](b)` as a link."""
+    if "](" in text:
+        text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
+    return {"text": text.replace("{", "{{").replace("}", "}}")}
