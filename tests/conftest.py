@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import outside
 
+pytest_plugins = ["tests.support.apiserver"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

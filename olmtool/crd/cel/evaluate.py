@@ -1,0 +1,171 @@
+"""Running the `x-kubernetes-validations` of a schema on a value."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from olmtool.core.yaml.reader import KeyPath
+from olmtool.crd.cel import library
+from olmtool.crd.cel.check import Verdict, check_rule
+from olmtool.crd.cel.inputs import Converter
+from olmtool.crd.cel.text import (
+    field_path_steps,
+    split_literals,
+    uses_old_self,
+    with_optional_old_self,
+)
+from olmtool.crd.values import (
+    VALIDATIONS,
+    Schema,
+    Undecided,
+    Violation,
+    children,
+    earlier_parts,
+    mapping,
+    sequence,
+)
+
+MAX_BUILT_SIZE = 50_000_000
+"""The library stops after 10,000 iterations, but lets values grow without limit."""
+
+_SHARED_ERRORS = re.compile(
+    "Key not found|Index error|by zero|overflow|cannot convert|No matching overloads"
+    "|optional.none|Applying SELECT|conversion failed"
+)
+"""Errors that Kubernetes has too, as opposed to limits of the library."""
+
+
+class _UndecidedError(Exception):
+    pass
+
+
+class _EvaluationError(Exception):
+    pass
+
+
+def rule_outcomes(
+    schema: Schema, value: Any, old: Any = None, path: KeyPath = ()
+) -> Iterator[Violation | Undecided]:
+    """`value` must already have the types that the schema asks for."""
+    if value is None:
+        return
+    if rules := sequence(schema.get(VALIDATIONS)):
+        subject = _Subject(schema, value, old, path)
+        yield from filter(None, (subject.judge(mapping(rule)) for rule in rules))
+    earlier = earlier_parts(schema, value, old)
+    for step, child, part in children(schema, value):
+        yield from rule_outcomes(child, part, earlier.get(step), (*path, step))
+
+
+class _Subject:
+    """One value, converted for the library once for all its rules."""
+
+    def __init__(self, schema: Schema, value: Any, old: Any, path: KeyPath) -> None:
+        self.schema, self.value, self.old, self.path = schema, value, old, path
+        self._inputs: dict[bool, tuple[dict[str, Any], Converter]] = {}
+
+    def judge(self, rule: dict[str, Any]) -> Violation | Undecided | None:
+        expression, optional = rule.get("rule"), rule.get("optionalOldSelf") is True
+        if type(expression) is not str or not expression.strip():
+            return None
+        is_transition = uses_old_self(expression)
+        if is_transition and self.old is None and not optional:
+            return None
+        failure = None
+        try:
+            if self._evaluate(expression, optional) is True:
+                return None
+        except _UndecidedError as error:
+            return Undecided(self.path, expression, str(error))
+        except _EvaluationError as error:
+            failure = str(error)
+        checked = check_rule(expression, self.schema, optional_old_self=optional)
+        if checked.verdict is Verdict.INVALID:
+            return Undecided(self.path, expression, f"it does not compile: {checked.reason}")
+        if failure is None:
+            return self._violation(rule, ratchets=not is_transition)
+        if checked.verdict is Verdict.UNDECIDED or not _SHARED_ERRORS.search(failure):
+            return Undecided(self.path, expression, checked.reason or failure)
+        message = f"makes the rule `{_one_line(expression)}` fail: {failure}"
+        return Violation(self.path, VALIDATIONS, message, ratchets=False)
+
+    def _violation(self, rule: dict[str, Any], ratchets: bool) -> Violation:
+        said = self._computed_message(rule) or rule.get("message")
+        has_message = type(said) is str and said.strip()
+        told = f"a rule: {said}" if has_message else f"the rule `{rule['rule']}`"
+        steps = field_path_steps(str(rule.get("fieldPath"))) or ()
+        message = f"breaks {_one_line(told)}"
+        return Violation((*self.path, *steps), VALIDATIONS, message, ratchets, len(steps))
+
+    def _computed_message(self, rule: dict[str, Any]) -> Any:
+        expression = rule.get("messageExpression")
+        if type(expression) is not str:
+            return None
+        try:
+            return self._evaluate(expression, rule.get("optionalOldSelf") is True)
+        except (_UndecidedError, _EvaluationError):
+            return None
+
+    def _evaluate(self, expression: str, optional_old_self: bool) -> Any:
+        source = expression
+        if optional_old_self:
+            source = with_optional_old_self(expression, present=self.old is not None)
+        program = library.program(source)
+        if program is None:
+            raise _EvaluationError("it could not be parsed")
+        try:
+            result = program.eval(data=self._variables(expression))
+            outcome = result.value()
+        except (RuntimeError, ValueError, OverflowError) as error:
+            raise _UndecidedError(_reason(str(error))) from None
+        if result.type().name() == "ERROR":
+            raise _EvaluationError(_reason(outcome))
+        return outcome
+
+    def _variables(self, expression: str) -> dict[str, Any]:
+        code = split_literals(expression)[0]
+        needs_order = re.search(r"[\w)\]]\[\s*\??[^\"]|\.join\(", code) is not None
+        if needs_order not in self._inputs:
+            converter = Converter(sort_unordered=not needs_order)
+            given = {"self": self.value, "oldSelf": self.old}
+            converted = {name: converter.convert(self.schema, v) for name, v in given.items()}
+            self._inputs[needs_order] = converted, converter
+        variables, converter = self._inputs[needs_order]
+        compares_lists = (needs_order and uses_old_self(expression)) or re.search(
+            r"[=!]=\s*\[(?!\])", code
+        )
+        if converter.has_unordered and compares_lists:
+            raise _UndecidedError("it may compare lists whose order does not count")
+        size = converter.size + len(expression)
+        factor, power = _growth(expression)
+        if factor * size**power > MAX_BUILT_SIZE:
+            raise _UndecidedError("it could build values too large to evaluate")
+        return variables
+
+
+@lru_cache(maxsize=4096)
+def _growth(expression: str) -> tuple[int, int]:
+    """For input of some size, no value that it builds is larger than `factor * size**power`."""
+    code, literals = split_literals(expression)
+    # A variable can be bound to a value that repeats the previous one, again and again.
+    bindings = len(
+        re.findall(r"\.(?:map|optMap|optFlatMap|transform\w+|all|exists\w*|filter)\(", code)
+    )
+    factor, power = 1, 1
+    if bindings:
+        factor = (1 + code.count("+") + len(re.findall(r"[\[{][^\[\]{}]*,", code))) ** bindings
+    for constant in re.findall(r'\.(?:replace\(\s*"\d+"\s*,|join\()\s*"(\d+)"\s*\)', code):
+        factor *= max(len(literals[int(constant)]) - 1, 1)
+        power -= 1
+    power += len(re.findall(r"\.(?:replace|join)\((?!\))", code))
+    return factor * 1_000_000 ** len(re.findall(r"\brange\(\s*(?!\d{1,3}\s*\))", code)), power
+
+
+def _reason(error: str) -> str:
+    error = re.sub(r"^[A-Z_]+: | \[[A-Z_]+\]$", "", error)
+    return error.replace("Key not found in map : ", "Key not found: ")
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
