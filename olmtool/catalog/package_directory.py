@@ -1,12 +1,19 @@
 """A package as a hub keeps it: one bundle directory a version, and perhaps a `ci.yaml`."""
 
+import re
+from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 from olmtool.bundle.model import Bundle, is_bundle
+from olmtool.catalog.ci_config import CI_FILE, CiConfig
+from olmtool.catalog.hub_config import HUB_CONFIG_FILE, HubConfig
 from olmtool.core.document import SourceFile
+from olmtool.core.openshift import OpenShiftRelease, parse_openshift_versions
 from olmtool.core.tree import Tree
 
-CI_FILE = "ci.yaml"
+CATALOGS_DIR = "catalogs"
 
 
 class Hub:
@@ -14,6 +21,39 @@ class Hub:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+
+    @cached_property
+    def config(self) -> HubConfig:
+        """Empty without a `config.yaml`."""
+        if self.tree.exists(HUB_CONFIG_FILE):
+            return HubConfig(self.tree.file(HUB_CONFIG_FILE))
+        return HubConfig(SourceFile(self.tree.show(HUB_CONFIG_FILE), b""))
+
+    @cached_property
+    def openshift_releases(self) -> tuple[OpenShiftRelease, ...]:
+        """Those that it has a catalog for, oldest first."""
+        names = {name for name, is_dir in self.tree.subtree(CATALOGS_DIR).entries() if is_dir}
+        releases = {
+            versions.lowest for versions in map(parse_openshift_versions, names) if versions
+        }
+        return tuple(sorted(release for release in releases if str(release) in names))
+
+    def has_released(self, package: str, bundle: str) -> bool:
+        """Whether a catalog names the bundle. Searches the text, as catalogs run to megabytes."""
+        name = re.compile(rf"""\bname["']?: *["']?{re.escape(bundle)}(?![\w.+-])""")
+        catalogs = self.tree.subtree(CATALOGS_DIR)
+        trees = (catalogs.subtree(f"{catalog}/{package}") for catalog, _ in catalogs.entries())
+        files = (tree.file(path) for tree in trees for path in tree.walk())
+        return any(file.mentions(bundle) and name.search(file.text) for file in files)
+
+
+class Naming(NamedTuple):
+    """How far the bundles of a package agree on a name."""
+
+    usual: str
+    """The commonest. In a tie the directory's name wins, and then the oldest bundle's."""
+    agreeing: int
+    differing: int
 
 
 class PackageDirectory:
@@ -24,11 +64,59 @@ class PackageDirectory:
         self.hub = hub
 
     @cached_property
+    def directories(self) -> tuple[Tree, ...]:
+        """Bundles or not, in the order of their names."""
+        return tuple(self.tree.subtree(name) for name, is_dir in self.tree.entries() if is_dir)
+
+    @cached_property
     def bundles(self) -> tuple[Bundle, ...]:
         """In the order of their directories' names."""
-        below = (self.tree.subtree(name) for name, is_dir in self.tree.entries() if is_dir)
-        return tuple(Bundle(tree) for tree in below if is_bundle(tree))
+        return tuple(Bundle(tree) for tree in self.directories if is_bundle(tree))
+
+    @cached_property
+    def by_version(self) -> tuple[Bundle, ...]:
+        """The bundles that have a CSV, oldest first. Those without a version lead."""
+        keyed = [(bundle.csv.version or (), bundle) for bundle in self.bundles if bundle.csv]
+        return tuple(bundle for _, bundle in sorted(keyed, key=lambda pair: pair[0]))
 
     @cached_property
     def ci(self) -> SourceFile | None:
         return self.tree.file(CI_FILE) if self.tree.exists(CI_FILE) else None
+
+    @cached_property
+    def config(self) -> CiConfig:
+        """Empty without a `ci.yaml`."""
+        return CiConfig(self.ci or SourceFile(self.tree.show(CI_FILE), b""))
+
+    @cached_property
+    def package_manifest(self) -> SourceFile | None:
+        """The file that marks the format before bundles."""
+        for name, is_dir in self.tree.entries():
+            if is_dir or name == CI_FILE or not name.endswith((".yaml", ".yml")):
+                continue
+            file = self.tree.file(name)
+            is_named_so = name.split(".")[-2] == "package" and "schema" not in file.root
+            if is_named_so or (file.mentions("packageName") and "packageName" in file.root):
+                return file
+        return None
+
+    @cached_property
+    def package_naming(self) -> Naming:
+        """Of the package annotation."""
+        return self._naming(lambda bundle: bundle.package)
+
+    @cached_property
+    def csv_naming(self) -> Naming:
+        """Of the CSV's name, less its version."""
+        return self._naming(csv_prefix)
+
+    def _naming(self, name_of: Callable[[Bundle], str]) -> Naming:
+        counts = Counter(filter(None, map(name_of, self.by_version)))
+        usual = max(counts, key=lambda name: (counts[name], name == self.name), default="")
+        return Naming(usual, counts[usual], counts.total() - counts[usual])
+
+
+def csv_prefix(bundle: Bundle) -> str:
+    """What a hub takes for the operator's name: the CSV's, up to its first dot. Empty if none."""
+    prefix, dot, _ = bundle.name.partition(".")
+    return prefix if dot else ""

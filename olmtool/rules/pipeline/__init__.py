@@ -1,0 +1,1 @@
+"""What a hub checks in a pull request, beyond the bundle: its names, folders and settings."""
