@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
 
 WILDCARD = "*"
+RBAC_GROUP = "rbac.authorization.k8s.io"
 CLUSTER_ADMIN = "cluster-admin"
 ESCALATING_VERBS = ("escalate", "bind", "impersonate")
 ROLE_KINDS = ("Role", "ClusterRole")
@@ -82,14 +84,12 @@ class Permission(NamedTuple):
             return False
         if grant.url:
             return any(_url_matches(pattern, grant.url) for pattern in self.urls)
+        if not _lists(self.groups, grant.group) or (self.names and grant.name not in self.names):
+            return False
         # `*/scale` is a pattern, but `pods/*` is not.
         subresource = grant.resource.partition("/")[2]
         on_any_parent = bool(subresource) and f"*/{subresource}" in self.resources
-        return (
-            _lists(self.groups, grant.group)
-            and (on_any_parent or _lists(self.resources, grant.resource))
-            and (not self.names or grant.name in self.names)
-        )
+        return on_any_parent or _lists(self.resources, grant.resource)
 
 
 class OutsideRole(NamedTuple):
@@ -145,6 +145,7 @@ class Access(NamedTuple):
         return added
 
 
+@lru_cache(maxsize=1)  # Several rules in a row ask about the same bundle.
 def read_access(bundle: Bundle, csv: Csv) -> Access:
     """A subject with the name of one of the bundle's accounts counts, whatever its namespace."""
     permissions = [

@@ -1,8 +1,8 @@
 """What OLM v0 installs and OLM v1 refuses."""
 
-import json
 from collections.abc import Iterator
 
+from olmtool.bundle.properties import declared_properties
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
@@ -66,25 +66,13 @@ def _requirements(operator: Operator) -> Iterator[tuple[str, Node]]:
         yield f"the API {entry.gvk}", entry.node
     for item in bundle.dependencies:
         if item["type"].text in _DEPENDENCY_TYPES:
-            yield _required_by(item), item["type"]
-    for item in bundle.properties:
-        if item["type"].text in _PROPERTY_TYPES:
-            yield _required_by(item), item["type"]
-    annotation = csv.annotations["olm.properties"]
-    for item in _json_in(annotation):
-        if item["type"].text in _PROPERTY_TYPES:
-            yield _required_by(item), annotation.key
+            yield _required(item["type"].text, item["value"]), item["type"]
+    for kind, value, _ in declared_properties(bundle):
+        if kind in _PROPERTY_TYPES:
+            yield _required(kind, value), value.key
 
 
-def _json_in(node: Node) -> Node:
-    try:
-        return node.with_value(json.loads(node.text))
-    except (ValueError, RecursionError):
-        return node.with_value(None)  # `bundle/metadata-unparseable` reports it.
-
-
-def _required_by(item: Node) -> str:
-    kind, value = item["type"].text, item["value"]
+def _required(kind: str, value: Node) -> str:
     if kind.startswith("olm.package"):
         return f"the package {value['packageName'].text}"
     if kind.startswith("olm.gvk"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from olmtool.bundle import resource_scopes
 from olmtool.bundle.format import INSTALL_MODES
 from olmtool.bundle.grants import WILDCARD, Access, Permission, Scope, read_access, resource_title
 from olmtool.core.findings import ModeAccess, Severity, Tenancy
@@ -14,12 +15,20 @@ from olmtool.rules.registry import all_rules
 from olmtool.rules.subjects import BUNDLE, Operator
 
 _READING = frozenset({"get", "list", "watch"})
+_WEIGHTY = (
+    "secrets",
+    "clusterrolebindings.rbac.authorization.k8s.io",
+    "rolebindings.rbac.authorization.k8s.io",
+    "nodes",
+    "pods",
+    "deployments.apps",
+)
 _WATCHED = {
     "OwnNamespace": "in its own namespace",
     "SingleNamespace": "in its own and the target namespace",
     "MultiNamespace": "in its own and the target namespaces",
 }
-_BARS_OLM_V1 = {
+BARS_OLM_V1 = {
     "olmv1/dependencies-unsupported": "it declares dependencies",
     "olmv1/api-service-unsupported": "it owns an APIService",
     "olmv1/webhook-rule-forbidden": "a webhook intercepts what OLM v1 protects",
@@ -42,12 +51,15 @@ def describe_tenancy(operator: Operator) -> Tenancy:
     """A row for each supported mode. The rights are those of all the bundle's accounts."""
     csv = operator.csv
     access = None if unread_rights(operator) else read_access(operator.bundle, csv)
+    cluster_scoped = _cluster_scoped(operator)
     obstacles = list(dict.fromkeys(_olm_v1_obstacles(operator)))
     rows = (
         ModeAccess(
             mode,
             _operator_group(mode, csv.supported_modes),
-            _rights(mode, access) if access else "unknown: the permissions do not decode",
+            _rights(mode, access, cluster_scoped)
+            if access
+            else "unknown: the permissions do not decode",
             _olm_v1(mode, obstacles),
         )
         for mode in INSTALL_MODES
@@ -66,7 +78,16 @@ def _operator_group(mode: str, supported: list[str]) -> str:
     }[mode]
 
 
-def _rights(mode: str, access: Access) -> str:
+def _cluster_scoped(operator: Operator) -> set[str]:
+    """The resources on which a rule in a namespace gives nothing."""
+    known = resource_scopes.CLUSTER_SCOPED
+    return {
+        *(resource_title(group, resource) for group in known for resource in known[group]),
+        *(crd.name for crd in operator.bundle.crds if crd.scope == "Cluster"),
+    }
+
+
+def _rights(mode: str, access: Access, cluster_scoped: set[str]) -> str:
     if mode == "AllNamespaces":
         access = access.in_all_namespaces()
     places = {
@@ -81,17 +102,20 @@ def _rights(mode: str, access: Access) -> str:
         if any(permission.is_unlimited for permission in held):
             phrases.append(f"{place}: anything")
             break  # The narrower places can add nothing.
-        if abilities := [*_abilities(held), *([f"holds the role {roles}"] if roles else [])]:
+        void = set() if place == places[Scope.CLUSTER] else cluster_scoped
+        if abilities := [*_abilities(held, void), *([f"holds the role {roles}"] if roles else [])]:
             phrases.append(f"{place}: {'; '.join(abilities)}")
-    return ". ".join(phrases) or "none"
+    later = (phrase[0].upper() + phrase[1:] for phrase in phrases[1:])
+    return ". ".join([*phrases[:1], *later]) or "none"
 
 
-def _abilities(held: list[Permission]) -> Iterator[str]:
+def _abilities(held: list[Permission], void: set[str]) -> Iterator[str]:
     """A resource that it writes is not listed again as one that it reads."""
     written = _targets([p for p in held if not _READING.issuperset(p.verbs)])
     read = _targets([p for p in held if _READING.intersection(p.verbs)]) - written
     for action, targets in (("writes", written), ("reads", read)):
         targets = targets - {f"named {target}" for target in targets}
+        targets = {t for t in targets if t.removeprefix("named ").partition("/")[0] not in void}
         if targets:
             yield f"{action} {some_of(sorted(targets, key=_by_weight))}"
 
@@ -114,15 +138,15 @@ def _title(group: str, resource: str) -> str:
 
 def _by_weight(title: str) -> tuple[int, str]:
     """What an administrator asks about first comes first."""
-    weighty = ("everything", "secrets", "clusterrole", "role", "nodes", "pods", "deployments")
-    ranks = (rank for rank, start in enumerate(weighty) if title.startswith(start))
-    return next(ranks, len(weighty) + title.startswith("/")), title
+    if title.startswith("everything"):
+        return -1, title
+    return _WEIGHTY.index(title) if title in _WEIGHTY else len(_WEIGHTY) + ("/" in title), title
 
 
 def _olm_v1_obstacles(operator: Operator) -> Iterator[str]:
     on_v1 = operator._replace(platform=Platform(frozenset({Target.OLM_V0, Target.OLM_V1})))
     for rule in all_rules().values():
-        if reason := _BARS_OLM_V1.get(rule.id):
+        if reason := BARS_OLM_V1.get(rule.id):
             outcomes = rule.check(operator.bundle if rule in BUNDLE.rules else on_v1)
             levels = (o.severity or rule.severity for o in outcomes if isinstance(o, Fault))
             if Severity.ERROR in levels:

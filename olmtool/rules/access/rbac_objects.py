@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from olmtool.bundle.grants import BINDING_KINDS, ROLE_KINDS
+from olmtool.bundle.grants import BINDING_KINDS, RBAC_GROUP, ROLE_KINDS
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
@@ -12,7 +12,6 @@ from olmtool.core.shape import STRINGS, ListOf, Problem, Struct, decode, strings
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.subjects import BUNDLE, OPERATOR, Operator
 
-_RBAC_GROUP = "rbac.authorization.k8s.io"
 _RESOURCE_KEYS = ("apiGroups", "resources", "resourceNames")
 _RULE = Struct(dict.fromkeys(("verbs", "nonResourceURLs", *_RESOURCE_KEYS), STRINGS))
 _ROLE = Struct({"rules": ListOf(_RULE)})
@@ -22,13 +21,13 @@ _BINDING = Struct(
         "subjects": ListOf(Struct(strings("apiGroup kind name namespace"))),
     }
 )
-_GROUP_OF_SUBJECT = {"ServiceAccount": "", "User": _RBAC_GROUP, "Group": _RBAC_GROUP}
+_GROUP_OF_SUBJECT = {"ServiceAccount": "", "User": RBAC_GROUP, "Group": RBAC_GROUP}
 
 
 def _kubernetes_objects(bundle: Bundle, kinds: tuple[str, ...]) -> Iterator[Node]:
     """OpenShift has kinds of the same names in a group of its own, with other fields."""
     found = bundle.objects_of_kind(*kinds)
-    return (node for node in found if node["apiVersion"].text.startswith(f"{_RBAC_GROUP}/"))
+    return (node for node in found if node["apiVersion"].text.startswith(f"{RBAC_GROUP}/"))
 
 
 def _type_faults(node: Node, shape: Struct) -> list[Fault]:
@@ -103,9 +102,9 @@ def _reference_faults(reference: Node, is_namespaced: bool) -> Iterator[Fault]:
     elif kind.text not in kinds:
         message = f"the binding cannot refer to the kind `{kind.text}`"
         yield Fault(message, kind, f"set `kind` to {' or '.join(kinds)}")
-    if group and group.text != _RBAC_GROUP:
+    if group and group.text != RBAC_GROUP:
         message = f"`{group.text}` is not the API group of roles"
-        yield Fault(message, group, f"set `apiGroup` to {_RBAC_GROUP}")
+        yield Fault(message, group, f"set `apiGroup` to {RBAC_GROUP}")
 
 
 def _subject_faults(subject: Node, is_namespaced: bool) -> Iterator[Fault]:

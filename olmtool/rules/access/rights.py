@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from olmtool.bundle import namespaced_resources
+from olmtool.bundle import resource_scopes
 from olmtool.bundle.format import INSTALL_MODES
 from olmtool.bundle.grants import (
     BINDING_KINDS,
     ESCALATING_VERBS,
+    RBAC_GROUP,
     ROLE_KINDS,
     WILDCARD,
     Access,
@@ -115,6 +116,9 @@ def owned_api_unreachable(operator: Operator) -> Iterator[Fault | Skip]:
     OLM grants nothing for owning an API. Without both verbs a controller never sees the resources
     that users create. A cluster-scoped CRD needs them in `clusterPermissions`, unless
     AllNamespaces is the only mode.
+
+    It is a note where the API may well be meant for others to watch: the operator only creates
+    such resources, or it may `escalate` roles and so can grant the rights to its operands.
     """
     bundle, csv = operator.bundle, operator.csv
     if skip := unread_rights(operator):
@@ -129,7 +133,18 @@ def owned_api_unreachable(operator: Operator) -> Iterator[Fault | Skip]:
             section = "clusterPermissions" if crd.scope == "Cluster" else "permissions"
             rule = f"{{apiGroups: [{crd.group}], resources: [{crd.plural}], verbs: [list, watch]}}"
             fault = Fault(problem, entries[crd.name], f"add `{rule}` to `{section}`")
+            if _may_be_for_others(crd, access):
+                fault = fault._replace(severity=Severity.INFO)
             yield _unknown_rights(operator, access) or fault
+
+
+def _may_be_for_others(crd: Crd, access: Access) -> bool:
+    def may(verb: str, group: str = crd.group, resource: str = crd.plural) -> bool:
+        return access.allows(Grant(Scope.OWN, group, resource, verb))
+
+    if any(map(may, ("list", "watch", "update", "patch"))):
+        return False
+    return may("create") or may("escalate", RBAC_GROUP, "clusterroles")
 
 
 def _unreachable(crd: Crd, access: Access, namespaced_modes: list[str]) -> str:
@@ -178,7 +193,7 @@ def binding_namespace_fixed(operator: Operator) -> Iterator[Fault]:
         for subject in binding["subjects"]:
             account, namespace = subject_account(subject), subject_namespace(subject)
             if account in accounts and namespace:
-                message = f"{account} gets these rights only if it is installed in {namespace}"
+                message = f"{account} gets these rights only in an install in {namespace}"
                 yield Fault(message, subject["namespace"] or subject["name"], advice)
 
 
@@ -201,7 +216,7 @@ def cluster_wide_for_namespaced(operator: Operator) -> Iterator[Fault | Skip]:
     modes = _namespaced_modes(operator)
     if not modes or "AllNamespaces" in csv.supported_modes:
         return
-    known = {**namespaced_resources.KUBERNETES, **namespaced_resources.ADD_ONS}
+    known = {**resource_scopes.NAMESPACED, **resource_scopes.NAMESPACED_IN_ADD_ONS}
     for crd in bundle.crds:
         if crd.scope == "Namespaced":
             known[crd.group] = known.get(crd.group, frozenset()) | {crd.plural}

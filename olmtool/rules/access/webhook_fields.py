@@ -6,7 +6,7 @@ from olmtool.bundle.grants import WILDCARD
 from olmtool.core.document import Node
 from olmtool.core.errors import closest
 from olmtool.core.findings import Severity
-from olmtool.core.names import is_dns1035_label, is_subdomain
+from olmtool.core.names import is_dns1035_label, is_label_value, is_qualified_name, is_subdomain
 from olmtool.core.rule import Fault, Skip
 from olmtool.crd.model import Crd
 from olmtool.rules.access.webhooks import (
@@ -48,6 +48,7 @@ def admission_field_invalid(operator: Operator) -> Iterator[Fault | Skip]:
         if isinstance(timeout.value, int | float) and not 1 <= timeout.value <= 30:
             yield Fault(f"`timeoutSeconds` is {timeout.text}", timeout, "set it to 1 to 30")
         yield from _call_faults(webhook)
+        yield from _selector_faults(webhook["objectSelector"])
         for rule in webhook["rules"]:
             yield from _rule_faults(rule)
 
@@ -75,6 +76,23 @@ def _call_faults(webhook: Node) -> Iterator[Fault]:
     elif path.text not in ("", "/") and not all(map(is_subdomain, segments)):
         advice = "use lower-case letters, digits, `-` and `.` between single slashes"
         yield Fault(f"`{path.text}` is not a valid path for a webhook", path, advice)
+
+
+def _selector_faults(selector: Node) -> Iterator[Fault]:
+    labels = [(key, value.key, [value]) for key, value in selector["matchLabels"].entries()]
+    for term in selector["matchExpressions"]:
+        labels.append((term["key"].text, term["key"], list(term["values"])))
+        fitting = ("In", "NotIn") if term["values"] else ("Exists", "DoesNotExist")
+        if term["operator"].text not in fitting:
+            having = "with" if term["values"] else "without"
+            message = f"a term {having} `values` cannot have the operator `{term['operator'].text}`"
+            yield Fault(message, term["operator"], f"use {' or '.join(fitting)}")
+    advice = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end"
+    for key, at, values in labels:
+        if not is_qualified_name(key):
+            yield Fault(f"`{key}` is not a label key", at, advice)
+        for value in (value for value in values if not is_label_value(value.text)):
+            yield Fault(f"`{value.text}` is not a label value", value, advice)
 
 
 def _rule_faults(rule: Node) -> Iterator[Fault]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from olmtool.bundle import namespaced_resources
+from olmtool.bundle import resource_scopes
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.grants import WILDCARD, resource_title
 from olmtool.core.document import Node
@@ -224,5 +224,5 @@ def fail_closed_unscoped(operator: Operator) -> Iterator[Fault | Skip]:
 def _core_resources(webhook: Node) -> Iterator[str]:
     for rule in webhook["rules"]:
         for group in rule["apiGroups"].texts:
-            if group in namespaced_resources.KUBERNETES:
+            if group in resource_scopes.NAMESPACED or group in resource_scopes.CLUSTER_SCOPED:
                 yield from (resource_title(group, name) for name in rule["resources"].texts)
