@@ -36,7 +36,7 @@ class Output(NamedTuple):
         return any(shows_tenancy(name, verbose=self.verbose) for name in formats)
 
 
-class _ReportFileType(click.ParamType):
+class _ReportFileType(click.ParamType):  # type: ignore[type-arg]  # not generic in click 8.2
     name = "report"
     envvar_list_splitter = "\n"  # a path may hold spaces
 

@@ -86,7 +86,8 @@ def test_multiarch_is_skipped_and_says_why(draft):
 
 
 def test_a_clean_bundle_gives_the_bytes_that_operator_sdk_gives(draft):
-    Path("olmtool.yaml").write_text("version: 1\nignore: [practice]\n")
+    probe = {"httpGet": {"path": "/healthz", "port": 8080}}
+    draft.container |= {"livenessProbe": probe, "readinessProbe": probe}
     ours = validate(draft)
     assert ours.out == '{\n    "passed": true,\n    "outputs": null\n}\n'
     command = [require_program("operator-sdk"), "bundle", "validate", "./bundle", "-ojson-alpha1"]
