@@ -4,7 +4,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from olmtool.core.document import Node
-from olmtool.core.shape import Decoded, decode
+from olmtool.core.shape import Decoded, Problem, decode
+from olmtool.crd.survey import Survey
 
 CRD_KIND = "CustomResourceDefinition"
 CRD_V1 = "apiextensions.k8s.io/v1"
@@ -37,6 +38,13 @@ class CrdVersion(NamedTuple):
     schema: Node
     """The `openAPIV3Schema`; absent if there is none."""
     subresources: Node
+
+
+class SharedSchema(NamedTuple):
+    """A schema, and every version that has an equal one."""
+
+    survey: Survey
+    versions: list[CrdVersion]
 
 
 class Crd:
@@ -81,6 +89,33 @@ class Crd:
         return CrdVersion(
             node["name"].text, served, storage, node, schema["openAPIV3Schema"], subresources
         )
+
+    def mistyped(self, *nodes: Node) -> Node | None:
+        """A value that the API server cannot decode, and that is, holds or lies in a node."""
+        for value in self._mistyped:
+            path = value.path
+            if any(path[: len(node.path)] == node.path[: len(path)] for node in nodes):
+                return value
+        return None
+
+    @cached_property
+    def _mistyped(self) -> list[Node]:
+        departures = self.decoded.having(Problem.WRONG_TYPE, Problem.NON_STRING)
+        return [departure.node for departure in departures]
+
+    @cached_property
+    def schemas(self) -> list[SharedSchema]:
+        """Each distinct schema that `Crd.decode` found no wrong type in."""
+        found: list[SharedSchema] = []
+        for version in self.versions:
+            if not version.schema.present or self.mistyped(version.schema) is not None:
+                continue
+            schema = version.schema.mapping
+            if twin := next((s for s in found if s.survey.root.schema == schema), None):
+                twin.versions.append(version)
+            else:
+                found.append(SharedSchema(Survey(schema), [version]))
+        return found
 
     def version(self, name: str) -> CrdVersion | None:
         return next((version for version in self.versions if version.name == name), None)

@@ -1,0 +1,1 @@
+"""What the API server demands of a CRD before it creates one."""
