@@ -49,7 +49,8 @@ def openshift_versions_invalid(submission: Submission) -> Iterator[Fault | Skip]
     """
     bundle, csv, package, _ = submission
     node = bundle.annotations[OPENSHIFT_VERSIONS_KEY]
-    stated = csv.spec["minKubeVersion"].literal.strip()
+    # As written: the hub minds the case of keys, where `csv.spec` follows Go and does not.
+    stated = csv.node.file.root["spec"]["minKubeVersion"].literal.strip()
     uses_fbc = package.config.uses_fbc if package else bundle.tree.exists(RELEASE_CONFIG_FILE)
     is_enforced = bool(stated) and not uses_fbc
     versions = parse_openshift_versions(node.literal)

@@ -125,6 +125,11 @@ EXAMPLES = [
     fails(VERSIONS, releases(">=4.15"), "selects no"),
     fails(VERSIONS, releases("v4.15,v4.16"), "comma", severity="warning"),
     passes(VERSIONS, both(releases("=v4.20"), spec(minKubeVersion="1.33.0"))),
+    passes(
+        VERSIONS,
+        both(releases("v4.12"), lambda b: rename(b.spec, "minKubeVersion", "MinKubeVersion")),
+        also=("csv/unknown-field",),
+    ),
     hub_passes(VERSIONS, fbc(newest(releases("v4.12")))),
     fails(MISMATCH, in_package("kettle"), "`kettle-operator`", severity="warning"),
     fails(MISMATCH, csv_named("kettle-operator"), "no dot"),
