@@ -124,6 +124,8 @@ def owned_api_unreachable(operator: Operator) -> Iterator[Fault | Skip]:
     if skip := unread_rights(operator):
         yield skip
         return
+    if not csv.deployments:  # A bundle of APIs alone has nothing to watch them with.
+        return
     access = read_access(bundle, csv)
     entries = {entry.name: entry.node["name"] for entry in reversed(csv.owned_crds)}
     for crd in bundle.crds:

@@ -18,6 +18,7 @@ V1_DEPENDENCY = "olmv1/dependencies-unsupported"
 V1_FORBIDDEN = "olmv1/webhook-rule-forbidden"
 ADMISSION = "admissionregistration.k8s.io"
 ON_OLM_V1 = partial(run_on_bundle, platform=Platform(frozenset({Target.OLM_V0, Target.OLM_V1})))
+NO_EXAMPLE = ("csv/api-without-example",)
 TAP = {"group": "water.example.com", "version": "v1", "kind": "Tap"}
 
 
@@ -83,7 +84,7 @@ TAP_PACKAGE = '[{"type": "olm.package.required", "value": {"packageName": "tap"}
 EXAMPLES = [
     fails(MISSING, webhook(deploymentName="kettle"), "to kettle-manager", at="deploymentName"),
     fails(MISSING, webhook(deploymentName=None), "no deployment"),
-    fails(MISSING, api_service(deployment="tap"), "APIService"),
+    fails(MISSING, api_service(deployment="tap"), "APIService", also=NO_EXAMPLE),
     passes(MISSING, both(webhook(), api_service("required", "tap"))),
     fails(SERVICE, served_by("kettle.manager"), "kettle.manager-service"),
     fails(SERVICE, served_by("k" * 56), "55"),
@@ -174,7 +175,7 @@ EXAMPLES = [
         also=("csv/properties-annotation",),
     ),
     passes(V1_DEPENDENCY, with_property("olm.gvk", TAP)),
-    fails("olmv1/api-service-unsupported", api_service(), "Tap"),
+    fails("olmv1/api-service-unsupported", api_service(), "Tap", also=NO_EXAMPLE),
     passes("olmv1/api-service-unsupported", api_service("required")),
     fails(V1_FORBIDDEN, intercepting("olm.operatorframework.io"), "OLM v1"),
     fails(V1_FORBIDDEN, intercepting(ADMISSION, "ValidatingWebhookConfigurations")),
