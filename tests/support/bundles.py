@@ -181,6 +181,8 @@ def _install():
         "args": ["--leader-elect"],
         "ports": [{"name": "metrics", "containerPort": 8080}],
         "resources": {"requests": {"cpu": "10m", "memory": "64Mi"}},
+        "livenessProbe": {"httpGet": {"path": "/healthz", "port": 8081}},
+        "readinessProbe": {"httpGet": {"path": "/readyz", "port": 8081}},
     }
     template = {
         "metadata": {"labels": {"app": "kettle"}},

@@ -39,7 +39,9 @@ def max_version_required(operator: Operator) -> Iterator[Fault | Skip]:
     declared = max_openshift_properties(operator.bundle)
     highest = max_openshift_version(operator.bundle)
     problem = f"OpenShift 4.9 removed {use.gvk}"
-    if not declared:
+    if not declared and (error := operator.bundle.properties.file.error):
+        yield Skip(str(error))
+    elif not declared:
         yield Fault(
             f"{problem}, but the bundle has no `{MAX_OPENSHIFT_VERSION}`",
             use.node,
@@ -85,13 +87,15 @@ def versions_label_required(operator: Operator) -> Iterator[Fault | Skip]:
     target=Target.OLM_V0,
     raised={Target.OPENSHIFT: Severity.ERROR},
 )
-def max_version_invalid(operator: Operator) -> Iterator[Fault]:
+def max_version_invalid(operator: Operator) -> Iterator[Fault | Skip]:
     """`olm.maxOpenShiftVersion` is given once, as a major and a minor version in quotes.
 
     OLM blocks the cluster's own upgrade while an installed operator has a value that it cannot
     read. Without quotes the value is a number, and 4.10 becomes 4.1; that, and a repeat of the
     same value, are never more than warnings.
     """
+    if error := operator.bundle.properties.file.error:
+        yield Skip(str(error))
     declared = max_openshift_properties(operator.bundle)
     for each in declared[:1]:
         yield from _value_faults(each)

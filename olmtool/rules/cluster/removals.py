@@ -9,7 +9,7 @@ from olmtool.core.document import Node
 from olmtool.crd.model import Gvk
 
 # By the minor version of Kubernetes: the API version, its kinds, and what replaces it.
-_REMOVED = {
+_REMOVED: dict[int, list[tuple[str, str, str | None]]] = {
     16: [
         ("extensions/v1beta1", "DaemonSet Deployment ReplicaSet", "apps/v1"),
         ("extensions/v1beta1", "NetworkPolicy", "networking.k8s.io/v1"),

@@ -105,6 +105,7 @@ EXAMPLES = [
         at="olm.properties",
         also=("csv/properties-annotation",),
     ),
+    skips(MAX_INVALID, held_at("[4.16"), also=("bundle/metadata-unparseable",)),
     passes(MAX_INVALID, held_at("v4.16.0")),
     fails(EVICTION, budget(maxUnavailable=0), at="maxUnavailable"),
     fails(EVICTION, budget(maxUnavailable="0%"), run=ON_HUB, severity="error"),
