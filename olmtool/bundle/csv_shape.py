@@ -1,6 +1,6 @@
 """The types of a ClusterServiceVersion's fields."""
 
-from olmtool.bundle.deployment_shape import DEPLOYMENT_SPEC, INT_OR_STRING, LABEL_SELECTOR
+from olmtool.bundle.deployment_shape import INT_OR_STRING, kubernetes_type
 from olmtool.core.object_meta import OBJECT_META
 from olmtool.core.shape import (
     ANY,
@@ -32,7 +32,7 @@ _PERMISSIONS = ListOf(Struct({"serviceAccountName": STRING, "rules": ListOf(_POL
 _INSTALL_SPEC = Struct(
     {
         "deployments": ListOf(
-            Struct({"name": STRING, "spec": DEPLOYMENT_SPEC, "label": STRING_MAP})
+            Struct({"name": STRING, "spec": kubernetes_type("DeploymentSpec"), "label": STRING_MAP})
         ),
         "permissions": _PERMISSIONS,
         "clusterPermissions": _PERMISSIONS,
@@ -63,7 +63,7 @@ _WEBHOOK = Struct(
         "targetPort": INT_OR_STRING,
         "timeoutSeconds": INT32,
         "rules": ListOf(_WEBHOOK_RULE),
-        "objectSelector": LABEL_SELECTOR,
+        "objectSelector": kubernetes_type("LabelSelector"),
         "admissionReviewVersions": STRINGS,
         "conversionCRDs": STRINGS,
     }
@@ -93,7 +93,7 @@ _SPEC = Struct(
         "icon": ListOf(Struct(strings("base64data mediatype"))),
         "labels": STRING_MAP,
         "annotations": STRING_MAP,
-        "selector": LABEL_SELECTOR,
+        "selector": kubernetes_type("LabelSelector"),
         "cleanup": Struct({"enabled": BOOLEAN}),
         "skips": STRINGS,
         "relatedImages": ListOf(Struct(strings("name image"))),

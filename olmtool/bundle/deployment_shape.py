@@ -1,76 +1,85 @@
-"""The types of a Deployment's `spec`. Only the commonly edited fields are listed."""
+"""The types of a Deployment's `spec`, from Kubernetes' published OpenAPI definitions."""
 
+import json
 import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-from olmtool.core.object_meta import OBJECT_META
+from olmtool.core.object_meta import OBJECT_META, TIME
 from olmtool.core.shape import (
-    ANY,
     BOOLEAN,
     INT32,
     INT64,
     NUMBER,
     STRING,
-    STRING_MAP,
-    STRINGS,
     Either,
     ListOf,
     MapOf,
     Scalar,
+    Shape,
     Struct,
-    strings,
 )
 
-_QUANTITY = re.compile(r" *[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)? *")
+_QUANTITY = re.compile(
+    r" *([-+]?(?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE]i|[numkMGTPE])|([eE][-+]?\d+))? *", re.ASCII
+)
 QUANTITY = Either(
     Scalar("a quantity such as 500m or 128Mi", str, accepts=_QUANTITY.fullmatch), NUMBER
 )
 INT_OR_STRING = Either(INT32, STRING)
 
-LABEL_SELECTOR = Struct(
-    {
-        "matchLabels": STRING_MAP,
-        "matchExpressions": ListOf(Struct({**strings("key operator"), "values": STRINGS})),
-    }
-)
+_BUILT_IN: dict[str, Shape] = {
+    "boolean": BOOLEAN,
+    "int32": INT32,
+    "int64": INT64,
+    "number": NUMBER,
+    "string": STRING,
+    "IntOrString": INT_OR_STRING,
+    "ObjectMeta": OBJECT_META,
+    "Quantity": QUANTITY,
+    "Time": TIME,
+}
 
-_MAPPING = MapOf(ANY)
-_PORT = Struct({**strings("name protocol hostIP"), "containerPort": INT32, "hostPort": INT32})
-_CONTAINER = Struct(
-    {
-        **strings("name image imagePullPolicy workingDir"),
-        **dict.fromkeys(("livenessProbe", "readinessProbe", "securityContext"), _MAPPING),
-        "command": STRINGS,
-        "args": STRINGS,
-        "env": ListOf(Struct({**strings("name value"), "valueFrom": _MAPPING})),
-        "envFrom": ListOf(_MAPPING),
-        "ports": ListOf(_PORT),
-        "resources": Struct({"limits": MapOf(QUANTITY), "requests": MapOf(QUANTITY)}, partial=True),
-        "volumeMounts": ListOf(
-            Struct({**strings("name mountPath"), "readOnly": BOOLEAN}, partial=True)
-        ),
-    },
-    partial=True,
-)
-_POD_SPEC = Struct(
-    {
-        **strings("serviceAccountName serviceAccount priorityClassName"),
-        **dict.fromkeys(("imagePullSecrets", "tolerations", "volumes"), ListOf(_MAPPING)),
-        **dict.fromkeys(("affinity", "securityContext"), _MAPPING),
-        "containers": ListOf(_CONTAINER),
-        "initContainers": ListOf(_CONTAINER),
-        "nodeSelector": STRING_MAP,
-        "terminationGracePeriodSeconds": INT64,
-    },
-    partial=True,
-)
 
-DEPLOYMENT_SPEC = Struct(
-    {
-        **dict.fromkeys(("replicas", "minReadySeconds"), INT32),
-        **dict.fromkeys(("revisionHistoryLimit", "progressDeadlineSeconds"), INT32),
-        "paused": BOOLEAN,
-        "selector": LABEL_SELECTOR,
-        "strategy": _MAPPING,
-        "template": Struct({"metadata": OBJECT_META, "spec": _POD_SPEC}),
-    }
-)
+def quantity_value(text: str) -> float | None:
+    """In the base unit, so `500m` is 0.5. None if the text is no quantity."""
+    parts = _QUANTITY.fullmatch(text)
+    if parts is None:
+        return None
+    number, suffix, exponent = parts.groups("")
+    if suffix.endswith("i"):
+        return float(number) * 1024.0 ** ("KMGTPE".index(suffix[0]) + 1)
+    return float(number + exponent) * 1000.0 ** ("num kMGTPE".index(suffix or " ") - 3)
+
+
+@cache
+def _definitions() -> dict[str, dict[str, Any]]:
+    """scripts/derive_deployment_types.py writes the file, and explains its notation."""
+    content = Path(__file__).with_name("deployment_types.json").read_bytes()
+    return dict(json.loads(content)["types"])
+
+
+@cache
+def kubernetes_type(name: str) -> Struct:
+    """`DeploymentSpec`, or a type inside it such as `Probe`. A later release may add fields."""
+    return Struct({key: _shape(kind) for key, kind in _definitions()[name].items()}, partial=True)
+
+
+def _shape(kind: Any) -> Shape:
+    if isinstance(kind, list):
+        return ListOf(_shape(kind[0]), keys=tuple(kind[1:]))
+    if isinstance(kind, dict):
+        return MapOf(_shape(kind["*"]))
+    return _BUILT_IN.get(kind) or kubernetes_type(kind)
+
+
+def field_paths(shape: Shape, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    """The keys that lead to each field of the shape, at every depth."""
+    if isinstance(shape, ListOf):
+        yield from field_paths(shape.item, path)
+    elif isinstance(shape, Struct):
+        for key, field in shape.fields.items():
+            yield (*path, key)
+            yield from field_paths(field, (*path, key))

@@ -39,8 +39,10 @@ class ListOf(Shape):
     types = (list,)
     expected = "a list"
 
-    def __init__(self, item: Shape) -> None:
+    def __init__(self, item: Shape, keys: tuple[str, ...] = ()) -> None:
         self.item = item
+        self.keys = keys
+        """The fields that together tell one item from another, if any do."""
 
 
 class MapOf(Shape):
@@ -54,7 +56,7 @@ class MapOf(Shape):
 
 
 class Struct(Shape):
-    """A mapping with fixed keys, which match in any case. A `partial` one lists only some."""
+    """A mapping with fixed keys, which match in any case. A `partial` one may have more."""
 
     types = (dict,)
     expected = "a mapping"
@@ -232,7 +234,5 @@ class _Walk:
 
     def respell(self, key: str, item: Any, shape: Struct, path: KeyPath) -> str | None:
         name = shape.spellings.get(key.lower())
-        if name or not shape.partial:
-            problem = Problem.WRONG_CASE if name else Problem.UNKNOWN_KEY
-            self.note(problem, item, shape, (*path, key))
+        self.note(Problem.WRONG_CASE if name else Problem.UNKNOWN_KEY, item, shape, (*path, key))
         return name

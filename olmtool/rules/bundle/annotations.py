@@ -6,8 +6,11 @@ from olmtool.bundle import format
 from olmtool.bundle.model import Bundle
 from olmtool.core.errors import closest
 from olmtool.core.findings import Severity
+from olmtool.core.names import is_dns_label
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.shape import describe
+from olmtool.rules.bundle.csv_keys import repeated_key_fault
+from olmtool.rules.bundle.layout import empty_first_document
 from olmtool.rules.subjects import BUNDLE, OPERATOR, Operator
 
 _REQUIRED = {
@@ -26,6 +29,8 @@ def _parse_faults(bundle: Bundle) -> Iterator[Fault]:
             advice = "write one value, with commas between several channels"
             yield Fault(f"`{key}` must be a string, but is {describe(value)}", value, advice)
     if annotations.mapping:
+        if fault := empty_first_document(annotations.file, "they find no annotations"):
+            yield fault
         return
     layout = "write `annotations:`, and indent `key: value` lines below it"
     if annotations.present and not isinstance(annotations.value, dict):
@@ -144,3 +149,36 @@ def default_channel_empty(bundle: Bundle) -> Iterator[Fault | Skip]:
             bundle.annotations[format.DEFAULT_CHANNEL_KEY],
             "name a channel of the package, or remove the annotation",
         )
+
+
+@BUNDLE.rule("annotations/value-invalid", Severity.ERROR)
+def value_invalid(bundle: Bundle) -> Iterator[Fault | Skip]:
+    """The package's name is a DNS label, and the other annotations mean what they say.
+
+    OLM puts the package's name in the names and labels of objects, so any other fails the
+    install. It is a warning when a directory key names another directory, which opm and OLM v1
+    ignore, when YAML turns an unquoted `4.10` into `4.1`, and when a key is given twice.
+    """
+    annotations = bundle.annotations
+    yield from _unread(bundle)
+    advice = "use at most 63 lower-case letters, digits and `-`, as in `my-operator`"
+    package = annotations[format.PACKAGE_KEY]
+    if _is_blank(bundle, format.PACKAGE_KEY):
+        yield Fault("the package's name is empty", package, advice)
+    elif package.text and not is_dns_label(package.text):
+        yield Fault(f"`{package.text}` is not a valid name for a package", package, advice)
+    yield from (fault._replace(severity=Severity.WARNING) for fault in _misread_values(bundle))
+
+
+def _misread_values(bundle: Bundle) -> Iterator[Fault]:
+    annotations = bundle.annotations
+    for key in (format.MANIFESTS_KEY, format.METADATA_KEY):
+        given, usual = annotations[key], _REQUIRED[key]
+        if (given.text or _is_blank(bundle, key)) and given.text not in (usual, usual[:-1]):
+            message = f"opm and OLM v1 read `{usual}`, but the annotation says `{given.text}`"
+            yield Fault(message, given, f"set it to {usual}")
+    for key in (format.PACKAGE_KEY, format.CHANNELS_KEY, format.DEFAULT_CHANNEL_KEY):
+        if (given := annotations[key]).literal != given.text:
+            message = f"opm reads the unquoted {given.literal} as `{given.text}`"
+            yield Fault(message, given, f'put it in quotes: write "{given.literal}"')
+    yield from map(repeated_key_fault, annotations.file.repeated_keys)

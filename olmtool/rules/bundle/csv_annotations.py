@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from olmtool.bundle.format import SKIP_RANGE_ANNOTATION
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault
+from olmtool.rules.bundle.spelling import one_slip_apart
 from olmtool.rules.subjects import OPERATOR, Operator
 
 _KNOWN = (
@@ -40,13 +41,7 @@ def annotation_wrong_case(operator: Operator) -> Iterator[Fault]:
 def _nearly(key: str, known: str) -> bool:
     """Equal but for punctuation, the `olm` prefix, and one slip of the fingers."""
     typed, meant = (re.sub(r"^olm|[-_./]", "", text.lower()) for text in (key, known))
-    if abs(len(typed) - len(meant)) > 1:
-        return False
-    return not _less_one_letter(typed).isdisjoint(_less_one_letter(meant))
-
-
-def _less_one_letter(word: str) -> set[str]:
-    return {word[:index] + word[index + 1 :] for index in range(len(word) + 1)}
+    return one_slip_apart(typed, meant)
 
 
 @OPERATOR.rule("csv/properties-annotation", Severity.WARNING)

@@ -21,6 +21,19 @@ def csv_decode_failed(operator: Operator) -> Iterator[Fault]:
         yield departure.type_fault()
 
 
+@OPERATOR.rule("csv/non-string-scalar", Severity.ERROR)
+def non_string_scalar(operator: Operator) -> Iterator[Fault]:
+    """Numbers and booleans are in quotes wherever the CSV takes a string.
+
+    operator-sdk converts `value: 8080` in an env variable, or `certified: false` in an annotation.
+    opm and OLM do not, so the bundle cannot be added to a catalog or installed.
+    """
+    for departure in operator.csv.decoded.having(Problem.NON_STRING):
+        # No number is a full version, and csv/min-kube-version-invalid has the better advice.
+        if departure.node.path != ("spec", "minKubeVersion"):
+            yield departure.type_fault()
+
+
 @BUNDLE.rule("crd/decode-failed", Severity.ERROR)
 def crd_decode_failed(bundle: Bundle) -> Iterator[Fault]:
     """Every field of a CRD, and every keyword of its schemas, has the right type.

@@ -1,7 +1,9 @@
-"""Which sets of namespaces the CSV says that the operator can watch."""
+"""How the CSV says to install the operator, and which sets of namespaces it can watch."""
 
 from collections.abc import Iterator
 
+from olmtool.bundle.format import INSTALL_MODES
+from olmtool.core.errors import closest
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.rules.bundle.unread import unread_field
@@ -48,6 +50,37 @@ def install_mode_duplicate(operator: Operator) -> Iterator[Fault]:
         if name and name in seen:
             yield Fault(f"the install mode {name} is listed twice", mode["type"], "remove one item")
         seen.add(name)
+
+
+@OPERATOR.rule("csv/install-mode-unknown", Severity.ERROR)
+def install_mode_unknown(operator: Operator) -> Iterator[Fault]:
+    """Each install mode is OwnNamespace, SingleNamespace, MultiNamespace or AllNamespaces.
+
+    No OperatorGroup matches any other, so users cannot install in the mode that was meant. It is
+    a warning for a mode that is listed as unsupported.
+    """
+    csv = operator.csv
+    for mode in csv.spec["installModes"]:
+        name = mode["type"]
+        if name.text not in INSTALL_MODES and csv.decoded.failure_touching(mode) is None:
+            meant = closest(name.text, INSTALL_MODES) or f"one of {', '.join(INSTALL_MODES)}"
+            yield Fault(
+                f"`{name.text}` is no install mode" if name.text else "an install mode has no type",
+                name,
+                f"set `type` to {meant}",
+                None if mode["supported"] else Severity.WARNING,
+            )
+
+
+@OPERATOR.rule("csv/install-strategy-invalid", Severity.ERROR)
+def install_strategy_invalid(operator: Operator) -> Iterator[Fault]:
+    """The install strategy is `deployment`.
+
+    OLM v0 knows no other, not even `Deployment`, and cannot plan the install.
+    """
+    strategy = operator.csv.spec["install"]["strategy"]
+    if strategy.text not in ("", "deployment"):
+        yield Fault(f"`{strategy.text}` is no install strategy", strategy, "set it to deployment")
 
 
 @OPERATOR.rule("csv/conversion-requires-all-namespaces", Severity.ERROR)

@@ -135,3 +135,17 @@ def service_account_duplicate(operator: Operator) -> Iterator[Fault]:
                 f"name the account in the CSV's `permissions`, and delete {account.file.name}",
                 Severity.WARNING,
             )
+
+
+@BUNDLE.rule("bundle/cert-manager-leftover", Severity.WARNING)
+def cert_manager_leftover(bundle: Bundle) -> Iterator[Fault]:
+    """No manifest asks cert-manager to inject a CA.
+
+    A bundle cannot ship the Certificate that the annotation names, so it usually points at
+    nothing. Where it does exist, cert-manager overwrites the CA that OLM set, and the webhook
+    is no longer trusted.
+    """
+    for node in bundle.objects:
+        for key, value in node["metadata"]["annotations"].entries():
+            if key.startswith(("cert-manager.io/inject-", "certmanager.k8s.io/inject-")):
+                yield Fault(f"{_title(node)} still has `{key}`", value.key, _OWN_CERTIFICATES)

@@ -121,6 +121,25 @@ def _absent(entry: ApiEntry, bundle: Bundle) -> Fault:
     return Fault(message, entry.node["name"], advice)
 
 
+@OPERATOR.rule("csv/owned-version-not-served", Severity.ERROR)
+def owned_version_not_served(operator: Operator) -> Iterator[Fault]:
+    """Every version of a CRD that the CSV owns is served.
+
+    OLM v0 waits for each owned version to be served, so the CSV stays pending for good.
+    """
+    for entry in operator.csv.owned_crds:
+        for crd in (crd for crd in operator.bundle.crds if crd.name == entry.name):
+            version = crd.version(entry.gvk.version)
+            if version is None or version.served:
+                continue
+            if crd.decoded.failure_touching(version.node["served"]) is None:
+                yield Fault(
+                    f"the CSV owns version {version.name} of {crd.name}, which is not served",
+                    entry.node["version"],
+                    f"remove this entry, or set `served: true` in {crd.node.file.name}",
+                )
+
+
 @OPERATOR.rule("csv/crd-not-owned", Severity.ERROR)
 def crd_not_owned(operator: Operator) -> Iterator[Fault | Skip]:
     """The CSV owns at least one version of every CRD in the bundle.

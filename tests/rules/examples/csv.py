@@ -34,7 +34,9 @@ EXAMPLES = [
     fails(REQUIRED, lambda b: b.spec.pop("install"), "`spec.install`"),
     fails(REQUIRED, lambda b: b.install.pop("deployments"), "deployments"),
     passes(REQUIRED, lambda b: b.install.update(deployments=[])),
-    passes(REQUIRED, lambda b: rename(b.spec, "displayName", "displayname")),
+    passes(
+        REQUIRED, lambda b: rename(b.spec, "displayName", "displayname"), also=["csv/unknown-field"]
+    ),
     fails("csv/install-modes-missing", spec(installModes=[])),
     fails(
         "csv/install-modes-none-supported",

@@ -1,0 +1,1 @@
+"""Rules about the Deployments in a CSV."""

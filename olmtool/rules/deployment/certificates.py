@@ -1,0 +1,29 @@
+"""What OLM v0 changes in a Deployment that serves a webhook or an APIService."""
+
+from olmtool.bundle.csv import Csv, Deployment
+from olmtool.core.document import Node
+
+_CERTIFICATE_MOUNTS = {
+    "apiservice-cert": "/apiserver.local.config/certificates",
+    "webhook-cert": "/tmp/k8s-webhook-server/serving-certs",
+}
+
+
+def gets_certificate(csv: Csv, deployment: Deployment) -> bool:
+    served = (*csv.webhooks, *(entry.node for entry in csv.owned_api_services))
+    return any(node["deploymentName"].text == deployment.name for node in served)
+
+
+def own_mounts(csv: Csv, deployment: Deployment) -> list[Node]:
+    """The volume mounts, less those that OLM points at its own certificate."""
+    mounts = [mount for each in deployment.all_containers for mount in each["volumeMounts"]]
+    if not gets_certificate(csv, deployment):
+        return mounts
+    return [mount for mount in mounts if not _is_replaced(mount)]
+
+
+def _is_replaced(mount: Node) -> bool:
+    at_same_path = mount["mountPath"].text in _CERTIFICATE_MOUNTS.values()
+    return mount["name"].text in _CERTIFICATE_MOUNTS or (
+        at_same_path and "initContainers" not in mount.path
+    )

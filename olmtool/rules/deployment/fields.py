@@ -1,0 +1,73 @@
+"""Checks of one field, which Kubernetes makes in many places of a Deployment."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from olmtool.bundle.deployment_shape import kubernetes_type
+from olmtool.core.document import Node
+from olmtool.core.errors import closest
+from olmtool.core.names import is_dns_label
+from olmtool.core.rule import Fault
+from olmtool.core.shape import Struct
+
+
+def choice_faults(node: Node, *choices: str) -> Iterator[Fault]:
+    """For a field that may also be left out."""
+    if node.text and node.text not in choices:
+        meant = closest(node.text, choices) or " or ".join(choices)
+        yield Fault(f"`{node.path[-1]}` cannot be `{node.text}` here", node, f"set it to {meant}")
+
+
+def negative_faults(holder: Node, *keys: str) -> Iterator[Fault]:
+    for key in keys:
+        if isinstance(number := holder.mapping.get(key), int) and number < 0:
+            yield Fault(f"`{key}` is negative", holder[key], "set it to 0 or more")
+
+
+def repeat_faults(names: Iterable[Node], what: str) -> Iterator[Fault]:
+    seen = set()
+    for name in names:
+        if name.text and name.text in seen:
+            yield Fault(f"the {what} `{name.text}` is used twice", name, "change or remove one")
+        seen.add(name.text)
+
+
+def name_faults(items: Iterable[Node], what: str) -> Iterator[Fault]:
+    """Containers and volumes are each named by a DNS label of their own."""
+    names = [item["name"] for item in items]
+    for name in names:
+        if not is_dns_label(name.text):
+            message = f"`{name.text}` is not a valid name for a {what}"
+            advice = "set `name` to at most 63 lower-case letters, digits and `-`"
+            yield Fault(message if name.text else f"a {what} has no name", name, advice)
+    yield from repeat_faults(names, f"{what} name")
+
+
+def port_number_faults(port: Node) -> Iterator[Fault]:
+    if not (isinstance(port.value, int) and 1 <= port.value <= 65535):
+        message = f"{port.text} is not a port" if port.present else f"`{port.path[-1]}` is not set"
+        yield Fault(message, port, "set it to a port from 1 to 65535")
+
+
+def port_name_faults(name: Node) -> Iterator[Fault]:
+    text = name.text
+    if len(text) > 15 or "--" in text or not is_dns_label(text) or not re.search("[a-z]", text):
+        advice = (
+            "use at most 15 lower-case letters, digits and single `-`, with a letter among them"
+        )
+        if text.isdigit() and name.path[-1] == "port":
+            advice = f"remove the quotes: write {text}"
+        yield Fault(f"`{text}` is not a valid name for a port", name, advice)
+
+
+def union_faults(node: Node, type_name: str, what: str, required: bool = True) -> Iterator[Fault]:
+    """For a type that takes just one of its mappings, such as the handlers of a probe."""
+    fields = kubernetes_type(type_name).fields
+    given = [key for key, value in node.mapping.items() if isinstance(value, dict)]
+    known = [key for key in given if key in fields]
+    if len(known) > 1:
+        message = f"{what} has both `{known[0]}` and `{known[1]}`"
+        yield Fault(message, node[known[1]].key, "keep one of them")
+    elif required and not given:
+        options = ", ".join(key for key, field in fields.items() if isinstance(field, Struct))
+        yield Fault(f"{what} has none of {options}", node, "indent one of them below it")
