@@ -12,6 +12,7 @@ from olmtool.core.openshift import OpenShiftRelease, kubernetes_version
 from olmtool.core.platform import Platform, Target
 from olmtool.core.versions import parse_tolerant_version
 from olmtool.rules.selection import Selection, matching_rules
+from olmtool.sources.categories import load_categories
 
 
 class CheckOptions(NamedTuple):
@@ -71,7 +72,7 @@ def make_platform(options: CheckOptions, config: Config) -> Platform:
         kube_version = parse_tolerant_version(given.text)
         if kube_version is None:
             raise given.error(f"`{given.text}` is no Kubernetes version", "write it like 1.30")
-    return Platform(frozenset(targets), kube_version, openshift)
+    return Platform(frozenset(targets), kube_version, openshift, categories=load_categories())
 
 
 def _target(setting: Setting) -> Target:

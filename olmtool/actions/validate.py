@@ -1,6 +1,6 @@
 """Check sources against the rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from olmtool.actions.reporting import Reporting
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.config import Config
-from olmtool.core.findings import Report, Tenancy
+from olmtool.core.findings import Report, Skipped, Tenancy
 from olmtool.core.workers import Progress, available_cores, map_on_cores
 from olmtool.rules.engine import Outcome, check_bundle, run_rules
 from olmtool.rules.selection import Selection
@@ -67,6 +67,14 @@ def _pieces(sources: list[Source], jobs: int) -> list[_Piece]:
     return pieces
 
 
+def _package_files(package: PackageDirectory, selection: Selection) -> Iterator[Outcome]:
+    """A hub judges a new version together with the package's own files, such as ci.yaml."""
+    others = tuple(f"{tree.path}/" for tree in package.directories)
+    for outcome in run_rules(PACKAGE, package, selection, package.name):
+        if isinstance(outcome, Skipped) or not f"{outcome.location.path}/".startswith(others):
+            yield outcome
+
+
 def _check(piece: _Piece, selection: Selection, with_tenancy: bool) -> _Checked:
     source, part, parts = piece
     result = _Checked([], [], set(), [])
@@ -74,6 +82,7 @@ def _check(piece: _Piece, selection: Selection, with_tenancy: bool) -> _Checked:
     bundles: Sequence[Bundle]
     if isinstance(source, BundleSource):
         package, bundles = source.package, [source.bundle]
+        result.outcomes.extend(_package_files(package, selection) if package else ())
     else:
         # A copy, so that what it reads is freed with it.
         package = PackageDirectory(source.tree, source.hub)

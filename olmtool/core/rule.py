@@ -40,6 +40,8 @@ class Rule(NamedTuple):
     """The least target that runs it, where that is not the usual one of its group."""
     raised: tuple[tuple[Target, Severity], ...] = ()
     """Targets that demand a higher severity."""
+    yields_to: tuple[str, ...] = ()
+    """Rules that name the same defect. Where one of them reports a file, this one is silent."""
 
     @property
     def group(self) -> str:
@@ -73,11 +75,13 @@ class RuleSet(Generic[Subject]):
         *,
         target: Target | None = None,
         raised: Mapping[Target, Severity] | None = None,
+        yields_to: tuple[str, ...] = (),
     ) -> Callable[[Check[Subject]], Check[Subject]]:
         """Declare a rule. The docstring of the function is its documentation."""
 
         def declare(check: Check[Subject]) -> Check[Subject]:
-            self.rules.append(Rule(id, severity, check, target, tuple((raised or {}).items())))
+            demands = tuple((raised or {}).items())
+            self.rules.append(Rule(id, severity, check, target, demands, yields_to))
             return check
 
         return declare

@@ -8,6 +8,7 @@ from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.document import Node
 from olmtool.core.findings import Finding, Skipped
 from olmtool.core.rule import RuleSet, Skip
+from olmtool.rules.registry import all_rules
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import (
     BUNDLE,
@@ -79,4 +80,11 @@ def in_order(outcomes: Iterable[Outcome]) -> tuple[tuple[Finding, ...], tuple[Sk
         else:
             at = outcome.location
             findings[at.path, at.line or 0, at.column or 0, outcome.rule, outcome.message] = outcome
-    return tuple(findings[key] for key in sorted(findings)), tuple(sorted(skipped))
+    reported = {(finding.rule, finding.location.path) for finding in findings.values()}
+
+    def is_echo(finding: Finding) -> bool:
+        winners = all_rules()[finding.rule].yields_to
+        return any((winner, finding.location.path) in reported for winner in winners)
+
+    ordered = (findings[key] for key in sorted(findings))
+    return tuple(finding for finding in ordered if not is_echo(finding)), tuple(sorted(skipped))

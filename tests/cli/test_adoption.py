@@ -102,3 +102,9 @@ def test_a_bad_baseline_is_refused(content):
     result = validate("--baseline", "known.json")
     assert result.code == 2
     assert "--write-baseline" in result.err
+
+
+def test_one_defect_under_two_rules_is_reported_once():
+    write(lambda draft: draft.csv["spec"].pop("version"))
+    assert "hub/version-missing" not in validate("--target", "operatorhub").rules
+    assert validate("--select", "hub").rules == ["hub/version-missing"]

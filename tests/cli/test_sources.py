@@ -79,3 +79,9 @@ def test_a_git_revision(monkeypatch):
     ):
         result = olmtool("validate", source)
         assert (result.code, said in result.err) == (2, True)
+
+
+def test_a_bundle_in_a_package_is_checked_with_its_ci_file():
+    Path("hub/operators/a/ci.yaml").write_text("reviewers: 1\n")
+    result = olmtool("validate", paths("a")[0], "--target", "operatorhub", "--format", "json")
+    assert "pipeline/ci-config-invalid" in result.rules

@@ -12,6 +12,7 @@ from olmtool.bundle.assemble.inputs import Inputs, Manifest
 from olmtool.bundle.assemble.namespaces import PLACEHOLDERS, operator_namespaces
 from olmtool.bundle.assemble.roles import RBAC_GROUP, Roles, feeds_cluster_roles
 from olmtool.bundle.assemble.values import Json, copied, mappings_in
+from olmtool.bundle.grants import subject_account, subject_namespace
 from olmtool.bundle.recipe import Fate
 from olmtool.core.document import Node
 from olmtool.core.errors import closest
@@ -26,7 +27,9 @@ def place_rbac(inputs: Inputs, workloads: list[Workload], extra_accounts: Sequen
     bindings = inputs.find(RBAC_GROUP, *_SECTIONS)
     declared = inputs.find("", "ServiceAccount")
     known = {account.name for account in declared}
-    known.update(filter(None, (_account(s) for binding in bindings for s in _subjects(binding))))
+    known.update(
+        filter(None, (subject_account(s) for binding in bindings for s in _subjects(binding)))
+    )
     accounts.update(_known_extras(inputs, extra_accounts, known))
 
     grants = _Grants(inputs, workloads, accounts, declared)
@@ -73,7 +76,9 @@ class _Grants:
         """
         if not self._is_elsewhere(name, namespace):
             return False
-        places = {_namespace(subject) for subject in beside if _account(subject) == name}
+        places = {
+            subject_namespace(subject) for subject in beside if subject_account(subject) == name
+        }
         if (name, namespace) in self._declared_at:
             places.update(place for other, place in self._declared_at if other == name)
         return any(not self._is_elsewhere(name, place) for place in places)
@@ -88,8 +93,8 @@ class _Grants:
         ours = [
             s
             for s in subjects
-            if _account(s) in self._accounts
-            and not self.is_namesake(_account(s), _namespace(s), subjects)
+            if subject_account(s) in self._accounts
+            and not self.is_namesake(subject_account(s), subject_namespace(s), subjects)
         ]
         others = [subject for subject in subjects if subject not in ours]
         self._report_other_accounts(binding, others)
@@ -104,7 +109,7 @@ class _Grants:
         self._report_doubtful_subjects(binding, ours)
         section = _SECTIONS[binding.kind]
         self._absorbed.setdefault(role, section)
-        for account in dict.fromkeys(map(_account, ours)):
+        for account in dict.fromkeys(map(subject_account, ours)):
             self._rules[section].setdefault(account, []).extend(copied(self._roles.rules(role)))
         if others:
             remaining = [subject.value for subject in others]
@@ -158,9 +163,11 @@ class _Grants:
 
     def _report_doubtful_subjects(self, binding: Manifest, ours: list[Node]) -> None:
         for subject in ours:
-            name, namespace = _account(subject), _namespace(subject)
+            name, namespace = subject_account(subject), subject_namespace(subject)
             home = self._homes[name] - PLACEHOLDERS
-            places = {_namespace(s) for s in ours if _account(s) == name} - PLACEHOLDERS
+            places = {
+                subject_namespace(s) for s in ours if subject_account(s) == name
+            } - PLACEHOLDERS
             # Older scaffolds have `default` as their placeholder.
             stray = home and namespace not in {"default", *home}
             if namespace in places and (stray or len(places) > 1):
@@ -187,7 +194,7 @@ class _Grants:
         """Accounts of other software, such as Prometheus, are meant to keep their namespace."""
         home = {"", "system", *(workload.manifest.namespace for workload in self._workloads)}
         for subject in subjects:
-            name, namespace = _account(subject), subject["namespace"].text
+            name, namespace = subject_account(subject), subject["namespace"].text
             if name in self._accounts:
                 continue
             if name in self._declared and (namespace or binding.kind == "ClusterRoleBinding"):
@@ -211,20 +218,6 @@ class _Grants:
 
 def _subjects(binding: Manifest) -> list[Node]:
     return mappings_in(binding.node["subjects"])
-
-
-def _account(subject: Node) -> str:
-    """The name of the service account that the subject stands for; empty for anyone else."""
-    kind, name = subject["kind"].text, subject["name"].text
-    if kind == "User" and name.startswith("system:serviceaccount:"):
-        return name.rpartition(":")[2]
-    return name if kind == "ServiceAccount" else ""
-
-
-def _namespace(subject: Node) -> str:
-    if subject["kind"].text == "User":
-        return subject["name"].text.removeprefix("system:serviceaccount:").partition(":")[0]
-    return subject["namespace"].text
 
 
 def _leave_out_namesake(inputs: Inputs, account: Manifest) -> None:

@@ -6,6 +6,7 @@ from olmtool.bundle.csv import Csv
 from olmtool.core.document import Node
 from olmtool.core.errors import closest
 from olmtool.core.findings import Severity
+from olmtool.core.platform import Target
 from olmtool.core.rule import Fault, Skip
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.listing.addresses import is_email_address, url_problem
@@ -94,7 +95,7 @@ def link_invalid(operator: Operator) -> Iterator[Fault | Skip]:
             yield Fault(f"`{url.text.strip()}` is not a URL: {problem}", url, advice)
 
 
-@OPERATOR.rule("hub/version-missing", Severity.ERROR)
+@OPERATOR.rule("hub/version-missing", Severity.ERROR, yields_to=("csv/version-not-strict",))
 def version_missing(operator: Operator) -> Iterator[Fault | Skip]:
     """The CSV has a version other than 0.0.0.
 
@@ -111,7 +112,7 @@ def version_missing(operator: Operator) -> Iterator[Fault | Skip]:
         yield Fault("the CSV still has the placeholder version 0.0.0", node, advice)
 
 
-@OPERATOR.rule("hub/icon-missing", Severity.WARNING)
+@OPERATOR.rule("hub/icon-missing", Severity.WARNING, raised={Target.OPENSHIFT: Severity.ERROR})
 def icon_missing(operator: Operator) -> Iterator[Fault | Skip]:
     """The CSV has an icon.
 
