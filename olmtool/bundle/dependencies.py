@@ -11,6 +11,7 @@ from olmtool.core.findings import Severity
 from olmtool.core.ranges import RangeError, parse_range
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.shape import ANY, STRING, ListOf, Problem, Struct, decode, describe, strings
+from olmtool.crd.cel import Verdict, check_constraint_rule
 
 MAX_CONSTRAINT_BYTES = 128 * 1024
 
@@ -157,6 +158,15 @@ def _condition_outcomes(constraint: Node) -> Iterator[Fault | Skip]:
         for inner in condition["constraints"]:
             yield from _condition_outcomes(inner)
     elif (rule := condition["rule"]).text.strip():
-        yield Skip(f"the CEL rule at {rule.location} was not compiled")
+        yield from _rule_outcomes(rule)
     else:
         yield Fault("the CEL constraint has no rule", rule, "set `rule` to a boolean expression")
+
+
+def _rule_outcomes(rule: Node) -> Iterator[Fault | Skip]:
+    verdict, reason = check_constraint_rule(rule.text)
+    if verdict is Verdict.INVALID:
+        advice = "write a boolean expression over `properties`, a list of `{type, value}` maps"
+        yield Fault(f"the CEL rule does not compile: {reason}", rule, advice)
+    elif verdict is Verdict.UNDECIDED:
+        yield Skip(f"the CEL rule at {rule.location} was not compiled: {reason}")

@@ -90,6 +90,11 @@ class ApiServer:
         _wait_until(lambda: self.request("GET", _crd_path(crd)).status == 404, "a CRD to go")
         return reply
 
+    def delete_crds(self, crds):
+        """Without waiting, for CRDs whose names will not be used again."""
+        for crd in crds:
+            self.request("DELETE", _crd_path(crd))
+
     def dry_run(self, crd, resource):
         """If it is admitted, the body is the pruned and defaulted resource."""
         return self.create(crd, resource, dry_run=True)

@@ -114,7 +114,11 @@ def _judge(errors: list[str], code: str) -> Checked:
         if error.startswith("undeclared reference"):
             # An unknown macro declares variables, but never one that stands before it.
             is_bound = additions and re.search(rf"[(,]\s*{re.escape(subject)}\s*,", code)
-            is_excused = subject in additions or (additions and subject in _NAMESPACES) or is_bound
+            is_excused = (
+                subject in additions
+                or (additions and subject.partition(".")[0] in _NAMESPACES)
+                or is_bound
+            )
         elif error.startswith("found no matching overload"):
             is_excused = subject in _WIDENED or _ALLOWED_IN_GO.search(error)
         else:

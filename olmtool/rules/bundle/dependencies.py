@@ -62,6 +62,7 @@ def constraint_invalid(bundle: Bundle) -> Iterator[Fault | Skip]:
     """An `olm.constraint` has exactly one complete condition, and no unknown keys.
 
     The condition is `cel`, `package`, `gvk`, or `all`, `any` or `not` of further constraints.
+    A `cel` rule must compile, and give true or false.
     OLM's resolver fails on anything else, and the operator cannot be installed.
     """
     return _outcomes(bundle, Aspect.CONSTRAINT)

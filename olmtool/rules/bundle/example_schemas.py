@@ -1,0 +1,109 @@
+"""The CSV's examples, as the API server would receive them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from olmtool.bundle.example_places import place_in_json
+from olmtool.bundle.examples import Example
+from olmtool.core.document import Node
+from olmtool.core.errors import closest
+from olmtool.core.findings import Severity
+from olmtool.core.rule import Fault, Skip
+from olmtool.core.yaml.reader import KeyPath
+from olmtool.crd.admission import Admission, Violation, admit
+from olmtool.crd.model import Crd, CrdVersion
+from olmtool.crd.values import child_schema, dotted, mapping
+from olmtool.rules.bundle.unread import unread_manifest
+from olmtool.rules.subjects import OPERATOR, Operator
+
+_FILLED_IN_BY_CONSOLES = ("metadata", "namespace")
+
+
+@OPERATOR.rule("csv/example-violates-schema", Severity.WARNING)
+def example_violates_schema(operator: Operator) -> Iterator[Fault | Skip]:
+    """The API server would accept each example as it is.
+
+    Consoles offer the example as a user's first resource, which the cluster then refuses. A
+    field that the CRD does not declare is only a note: consoles drop it, and kubectl refuses it.
+    """
+    bundle, examples = operator.bundle, operator.csv.examples
+    if examples is None:
+        return
+    if examples.fault:
+        yield Skip(f"{operator.csv.node.file.path} has no examples that load")
+    defined = {crd.gvk(version): (crd, version) for crd in bundle.crds for version in crd.versions}
+    for index, example in enumerate(examples.items):
+        if example.gvk in defined:
+            yield from _outcomes(examples.annotation, index, example, *defined[example.gvk])
+        elif skip := unread_manifest(bundle, "CustomResourceDefinition"):
+            yield skip
+
+
+def _outcomes(
+    annotation: Node, index: int, example: Example, crd: Crd, version: CrdVersion
+) -> Iterator[Fault | Skip]:
+    subject = f"the {example.gvk.kind} example"
+    if crd.mistyped(version.schema) is not None:
+        yield Skip(f"the schema of {crd.name} has a field of the wrong type")
+        return
+    try:
+        admission = admit(crd, version.name, example.resource)
+    except RecursionError:
+        yield Skip(f"{subject} in {annotation.file.path} is nested too deeply")
+        return
+    for message, path, advice, severity in _complaints(admission, example, version):
+        at = place_in_json(annotation, (index, *path))
+        yield Fault(_printable(f"{subject} {message}"), at, _printable(advice), severity)
+    for path, _, reason in admission.undecided:
+        where = f"`{dotted(path)}` of {subject}" if path else subject
+        yield Skip(_printable(f"a CEL rule on {where} was not evaluated: {reason}"))
+
+
+def _complaints(
+    admission: Admission, example: Example, version: CrdVersion
+) -> Iterator[tuple[str, KeyPath, str, Severity | None]]:
+    """One for each refused field, and one for all the unknown fields."""
+    schema = version.schema.mapping
+    unknown = {path: _meant(schema, path) for path in admission.pruned}
+    refused: dict[KeyPath, Violation] = {}
+    for violation in admission.violations:
+        refused.setdefault(violation.path, violation)
+    refused.pop(_FILLED_IN_BY_CONSOLES, None)
+    for path, violation in refused.items():
+        typo = next((p for p, meant in unknown.items() if (*p[:-1], meant) == path), None)
+        message = f"would be refused: {violation if path else f'it {violation.message}'}"
+        if typo and violation.keyword == "required":
+            yield message, typo, f"rename `{typo[-1]}` to `{unknown.pop(typo)}`", None
+        else:
+            yield message, path, _mend(violation, example.resource), None
+    if unknown:
+        first, meant = next(iter(unknown.items()))
+        listed = ", ".join(f"`{dotted(path)}`" for path in list(unknown)[:3])
+        more = f" and {len(unknown) - 3} more" if len(unknown) > 3 else ""
+        advice = f"rename `{first[-1]}` to `{meant}`" if meant else "remove it from the example"
+        message = f"sets what its CRD would not keep: {listed}{more}"
+        yield message, first, f"{advice}, or declare it in the CRD", Severity.INFO
+
+
+def _meant(schema: dict[str, Any], path: KeyPath) -> str | None:
+    for step in path[:-1]:
+        schema = child_schema(schema, step) or {}
+    properties = mapping(schema.get("properties"))
+    return None if path[-1] in properties else closest(str(path[-1]), properties)
+
+
+def _mend(violation: Violation, resource: Any) -> str:
+    if violation.keyword == "required" or violation.message.startswith("is required"):
+        return f"add `{violation.path[-1]}` to the example"
+    for step in violation.path:
+        if type(step) is str and step not in mapping(resource):
+            return f"set `{dotted(violation.path)}` in the example, or correct the CRD's defaults"
+        resource = resource[step] if type(step) is str or type(resource) is list else None
+    if violation.keyword == "metadata":
+        return "correct the example's metadata"
+    return f"correct the example, or relax `{violation.keyword}` in the CRD"
+
+
+def _printable(text: str) -> str:
+    """JSON can spell half a surrogate pair, which no report could print."""
+    return text.encode(errors="replace").decode()
