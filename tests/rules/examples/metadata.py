@@ -1,4 +1,4 @@
-from tests.rules.harness import fails, passes, rename, skips
+from tests.rules.harness import fails, passes, rename
 from tests.support.bundles import ANNOTATIONS_FILE, KEY
 
 CONSTRAINT = "dependencies/constraint-invalid"
@@ -76,5 +76,5 @@ EXAMPLES = [
     passes(
         CONSTRAINT, needs("constraint", failureMessage="no", any={"constraints": [{"gvk": TAP}]})
     ),
-    skips(CONSTRAINT, needs("constraint", cel={"rule": "true"}), "not compiled"),
+    passes(CONSTRAINT, needs("constraint", cel={"rule": "true"})),
 ]
