@@ -51,10 +51,10 @@ def test_keys_become_strings():
 
 
 def test_aliases_are_copies_and_merge():
-    file = read("a: &x {p: [1], q: 2}\nb: *x\nc: {<<: *x, q: 3}")
+    file = read("a: &x {p: [1], q: 2}\nb: *x\nc: {<<: *x, q: 3}\nd: {!!merge <<: *x}")
     value = file.root.value
     assert value["c"] == {"p": [1], "q": 3}
-    assert value["b"] == value["a"]
+    assert value["b"] == value["d"] == value["a"]
     assert value["b"]["p"] is not value["a"]["p"]
     assert file.repeated_keys == []
 
@@ -116,6 +116,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("a: 1\nb: \x07\n", 2, "U+0007"),
         ("a: 1\nb: caf\xe9\n".encode("latin-1"), 2, "UTF-8"),
         ('{"a": 1,\n "b" 2}', 2, "not valid JSON"),
+        ("a: 1\nb:\xa02\nc: 3\n", 3, "no-break space"),
         ("a: .inf", 1, "number"),
         ("a: &x [*x]", 1, "alias"),
         pytest.param("[" * 200_000, 1, "nested", id="deep YAML"),

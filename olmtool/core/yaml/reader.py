@@ -149,6 +149,8 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> ParseError:
         advice = "indent with spaces; YAML does not allow tabs there"
     elif source.startswith(("<<<<<<<", "=======", ">>>>>>>")) or "\n<<<<<<< " in text:
         advice = "the file has merge conflict markers: resolve the conflict"
+    elif "\xa0" in "".join(text.split("\n", line + 1)[max(line - 1, 0) : line + 1]):
+        advice = "there is a no-break space (U+00A0) here or just above: type a plain space"
     elif "{{" in source:
         advice = "this looks like a template: render it first, or quote the value"
     else:
@@ -161,6 +163,7 @@ def _refuse(event: Any, message: str, help: str) -> ParseError:
 
 
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
+_MERGE_TAG = "tag:yaml.org,2002:merge"
 _MERGE = object()
 
 
@@ -197,7 +200,9 @@ class _Builder:
             if kind is scalar:
                 value = event.value
                 if event.tag is not None:
-                    value = self._finite_scalar(event)
+                    # yq spells the merge key with its tag.
+                    merges = event.tag == _MERGE_TAG and key is None and type(parent) is dict
+                    value = _MERGE if merges else self._finite_scalar(event)
                 elif event.implicit[0]:
                     if value in plain:
                         value = plain[value]
