@@ -14,6 +14,9 @@ from olmtool.core.versions import parse_tolerant_version
 from olmtool.rules.selection import Selection, matching_rules
 from olmtool.sources.categories import load_categories
 
+# Selected rules find nothing in a source that does not load, which must not read as a pass.
+_LOADING_RULES = ("bundle/csv-missing", "bundle/manifest-unparseable", "bundle/manifests-empty")
+
 
 class CheckOptions(NamedTuple):
     """One field for each flag, as it was typed. None, or empty, leaves it to `olmtool.yaml`."""
@@ -37,6 +40,8 @@ def make_selection(options: CheckOptions, config: Config) -> Selection:
         [rule for setting in settings.comma_list(flags, key) for rule in rules_named_by(setting)]
         for flags, key in ((options.select, "select"), (options.ignore, "ignore"))
     )
+    if select:
+        select += _LOADING_RULES
     if options.select and not options.ignore:
         ignore = [rule for rule in ignore if rule not in options.select]  # a flag beats the file
     # Groups first, so that a rule's own entry wins over its group's.

@@ -6,6 +6,7 @@ from pathlib import Path
 from olmtool.actions.bundle_options import Setting, Settings
 from olmtool.actions.check_options import CheckOptions, make_selection, rules_named_by
 from olmtool.core.config import Config
+from olmtool.core.errors import OutputError
 from olmtool.core.findings import Finding, Report, RuleDoc, Severity
 from olmtool.core.tree import read_file
 from olmtool.rules.engine import Outcome, in_order, run_rules
@@ -59,10 +60,13 @@ class Reporting:
         if not (self._baseline or self._write_baseline):
             return findings
         from olmtool.core.files import write_file
-        from olmtool.rules.baseline import baseline_text, beyond_baseline
+        from olmtool.rules.baseline import baseline_text, beyond_baseline, is_replaceable
 
         path = self._baseline or _DEFAULT_BASELINE
         if self._write_baseline:
+            if path.is_file() and not is_replaceable(old := read_file(path)):
+                advice = "name another file with --baseline, or delete this one first"
+                raise OutputError(f"{old.path} exists, and is not a baseline", advice)
             write_file(path, baseline_text(findings, path))
             return []
         return beyond_baseline(findings, read_file(path), path)

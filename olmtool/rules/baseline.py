@@ -40,6 +40,11 @@ def baseline_text(findings: Sequence[Finding], path: Path) -> str:
     return json.dumps({"schemaVersion": FORMAT_VERSION, "baseline": entries}, indent=2) + "\n"
 
 
+def is_replaceable(file: SourceFile) -> bool:
+    """By its text, since a baseline with merge conflicts is the usual one to write anew."""
+    return not file.content.strip() or all(map(file.mentions, ('"schemaVersion"', '"baseline"')))
+
+
 def beyond_baseline(findings: Sequence[Finding], file: SourceFile, path: Path) -> list[Finding]:
     """The findings that the baseline lacks, or has fewer of."""
     allowed = _read(file)

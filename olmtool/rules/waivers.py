@@ -1,6 +1,7 @@
 """Waivers: findings that `olmtool.yaml` accepts, each for a stated reason."""
 
 import glob
+import os
 import posixpath
 from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -39,6 +40,8 @@ class Waiver(NamedTuple):
         if self.package and not any(fnmatchcase(name, self.package) for name in packages):
             return False
         fixed = self.path.partition("*")[0]
+        if not os.path.exists(posixpath.dirname(fixed) or "."):
+            return True  # No run could ever use it.
         return any(path.startswith(fixed) or fixed.startswith(f"{path}/") for path in paths)
 
 

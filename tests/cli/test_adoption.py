@@ -57,7 +57,7 @@ def test_a_rules_own_severity_wins_over_its_groups():
         ({"path": "bundle", "bundle": "*.v1.2.*", "message": "examples"}, []),
         ({"bundle": "*.v0.*"}, [RULE, "config/waiver-unused"]),
         ({"package": "another"}, [RULE]),
-        ({"path": "elsewhere/*"}, [RULE]),
+        ({"path": "elsewhere/*"}, [RULE, "config/waiver-unused"]),
     ],
 )
 def test_waivers(scope, reported):
@@ -108,3 +108,14 @@ def test_one_defect_under_two_rules_is_reported_once():
     write(lambda draft: draft.csv["spec"].pop("version"))
     assert "hub/version-missing" not in validate("--target", "operatorhub").rules
     assert validate("--select", "hub").rules == ["hub/version-missing"]
+
+
+def test_a_selection_does_not_pass_a_bundle_that_did_not_load():
+    next(Path("bundle/manifests").glob("*version.yaml")).write_text("a:\n\tb: 1")
+    assert validate("--select", "deployment").code == 1
+
+
+def test_writing_a_baseline_destroys_no_other_file():
+    Path("notes.txt").write_text("mine")
+    assert validate("--baseline", "notes.txt", "--write-baseline").code == 2
+    assert Path("notes.txt").read_text() == "mine"
