@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from olmtool.core.yaml.reader import KeyPath
-from olmtool.crd.values import EMBEDDED, LIST_TYPE, Schema
+from olmtool.crd.values import EMBEDDED, LIST_MAP_KEYS, LIST_TYPE, VALIDATIONS, Schema
 
 MAP_TYPE = "x-kubernetes-map-type"
 TYPES = ("string", "integer", "number", "boolean", "array", "object")
@@ -29,6 +29,7 @@ _SET_WHEN_EMPTY = frozenset(
     | {"minimum", "maximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"}
     | {"minProperties", "maxProperties", LIST_TYPE, MAP_TYPE}
 )
+_NOTES = ("example", "externalDocs")
 _INTEGER_OR_STRING = [{"type": "integer"}, {"type": "string"}]
 
 
@@ -165,10 +166,31 @@ def is_set(schema: Schema, keyword: str) -> bool:
     return bool(value) or keyword in _SET_WHEN_EMPTY
 
 
+def keywords_of(schema: Schema) -> list[str]:
+    """Those that the API server takes into account when it checks a schema's structure."""
+    from olmtool.crd.shape import SCHEMA  # `generate` has no use for it
+
+    known = (key for key in schema if key in SCHEMA.fields and key not in _NOTES)
+    return [key for key in known if is_set(schema, key) or _is_kept_empty(schema, key)]
+
+
+def _is_kept_empty(schema: Schema, keyword: str) -> bool:
+    return schema[keyword] == [] and keyword in ("required", LIST_MAP_KEYS, VALIDATIONS)
+
+
+def _said_in_branch(schema: Schema) -> Schema:
+    said = {keyword: schema[keyword] for keyword in keywords_of(schema)}
+    if said.get("additionalProperties") is False:
+        del said["additionalProperties"]
+    return said
+
+
 def _spells_int_or_string(branch: Site) -> bool:
     """`anyOf` of integer and string, on a field itself or in the first branch of its `allOf`."""
     holder = branch.parent
-    if holder is None or branch.keyword != "anyOf" or holder.schema["anyOf"] != _INTEGER_OR_STRING:
+    if holder is None or branch.keyword != "anyOf":
+        return False
+    if [_said_in_branch(other or {}) for other in holder.schema["anyOf"]] != _INTEGER_OR_STRING:
         return False
     if holder.parent and (holder.keyword, holder.step) == ("allOf", 0):
         holder = holder.parent

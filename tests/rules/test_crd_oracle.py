@@ -50,7 +50,6 @@ def compare(apiserver, documents):
         undecided += bool(skips and not errors)
         if bool(errors) if reply.ok else not (errors or skips):
             differences.append((label, errors or reply.message[:600]))
-            print(differences[-1])
     print(f"{len(documents)} CRDs: {refused} refused, {undecided} undecided")
     return refused, undecided, differences
 
@@ -172,7 +171,7 @@ def mutations():
 
 def mutated(path, value):
     document = parent = rich_crd()
-    if "openAPIV3Schema" in path:
+    if "schema" in path:
         # The server drops the connection when it looks for these in a schema that it cannot read.
         del document["spec"]["versions"][0]["selectableFields"]
     for step in path[:-1]:

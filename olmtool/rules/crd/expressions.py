@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import Any
 
 from olmtool.core.findings import Severity
@@ -61,13 +62,27 @@ def _default_flaws(site: Site) -> _Outcomes:
         return
     is_plain = (schema.get("type"), type(value)) in (("string", str), ("boolean", bool))
     # The API server does not look at the defaults of a map's values.
-    if not in_map and not (is_plain and _UNCONSTRAINED.issuperset(schema)):
-        yield from _admission_flaws(site, value)
+    if in_map or (is_plain and not header and _UNCONSTRAINED.issuperset(schema)):
+        return
+    outcomes = list(_admission_flaws(site, value))
+    yield from _header_flaws(header, site) if header and not outcomes else outcomes
 
 
 def _bars_defaults(header: Site, site: Site) -> bool:
     """A resource's own header takes none, and an embedded one takes none inside a map."""
     return len(header.path) == 2 or "additionalProperties" in site.path[len(header.path) :]
+
+
+def _header_flaws(header: Site, site: Site) -> _Outcomes:
+    """A default in the header of an embedded resource must leave that header valid."""
+    from olmtool.crd.metadata import embedded_violations
+
+    value = site.schema["default"]
+    for inner in takewhile(lambda inner: inner is not header.parent, site.lineage()):
+        value = [value] if inner.keyword == "items" else {inner.step: value}
+    for violation in embedded_violations({"apiVersion": "v1", "kind": "Any", **value}, ()):
+        predicate = f"has a default that no resource may have: {violation}"
+        yield Flaw(site, ("default",), predicate, "correct or remove the default")
 
 
 def _admission_flaws(site: Site, value: Any) -> _Outcomes:

@@ -24,6 +24,7 @@ _NOT_AT_ROOT_WITH_STATUS = (
     *COMBINATORS,
     *("enum", "default", "minProperties", "maxProperties", EMBEDDED, INT_OR_STRING, MAP_TYPE),
 )
+_EVEN_IF_EMPTY = (*COMBINATORS, "enum", "patternProperties", "definitions", LIST_MAP_KEYS)
 _MERGE_TYPES = {
     LIST_TYPE: ("array", ("atomic", "set", "map")),
     MAP_TYPE: ("object", ("atomic", "granular")),
@@ -45,8 +46,9 @@ def schema_keyword_invalid(crd: Crd) -> Iterator[Fault | Skip]:
 
 
 def _status_flaws(root: Site) -> Iterator[Flaw]:
-    for keyword in _NOT_AT_ROOT_WITH_STATUS:
-        if is_set(root.schema, keyword):
+    for keyword, value in root.schema.items():
+        is_empty = keyword in _EVEN_IF_EMPTY and value in ([], {})
+        if is_empty or (keyword in _NOT_AT_ROOT_WITH_STATUS and is_set(root.schema, keyword)):
             predicate = f"may not have `{keyword}` when the status subresource is on"
             yield Flaw(root, (keyword,), predicate, "move it down to `spec`, or remove it")
 
@@ -59,6 +61,11 @@ def keyword_flaws(survey: Survey) -> Iterator[Flaw]:
     for site in survey.irregular:
         yield from _type_flaws(site)
     for site in (*survey.irregular, *survey.in_branches):
+        is_map = site.schema.get("additionalProperties") not in (None, True)
+        if is_map and site.schema.get("properties") and not site.is_resource:
+            advice = "remove one of the two; undeclared fields are pruned anyway"
+            predicate = "has both `properties` and `additionalProperties`"
+            yield Flaw(site, ("additionalProperties",), predicate, advice)
         if isinstance(site.schema.get("items"), list) and site.schema["items"]:
             advice = "give `items` one schema, with no `- ` before it"
             yield Flaw(site, ("items",), "has a list of schemas as its `items`", advice)
@@ -68,15 +75,9 @@ def keyword_flaws(survey: Survey) -> Iterator[Flaw]:
 
 
 def _type_flaws(site: Site) -> Iterator[Flaw]:
-    schema = site.schema
-    if (kind := schema.get("type")) and kind not in TYPES:
+    if (kind := site.schema.get("type")) and kind not in TYPES:
         advice = "use `nullable: true`" if kind == "null" else choose_from(kind, TYPES)
         yield Flaw(site, ("type",), f"has the unknown type `{kind}`", advice)
-    is_map = schema.get("additionalProperties") not in (None, True)
-    if is_map and schema.get("properties") and not site.is_resource:
-        advice = "remove one of the two; undeclared fields are pruned anyway"
-        predicate = "has both `properties` and `additionalProperties`"
-        yield Flaw(site, ("additionalProperties",), predicate, advice)
 
 
 def _pattern_flaws(site: Site) -> Iterator[Flaw]:

@@ -5,8 +5,16 @@ from collections.abc import Iterator
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.crd.model import Crd
-from olmtool.crd.shape import SCHEMA
-from olmtool.crd.survey import COMBINATORS, MAP_TYPE, RESOURCE_HEADER, TYPES, Site, Survey, is_set
+from olmtool.crd.survey import (
+    COMBINATORS,
+    MAP_TYPE,
+    RESOURCE_HEADER,
+    TYPES,
+    Site,
+    Survey,
+    is_set,
+    keywords_of,
+)
 from olmtool.crd.values import (
     EMBEDDED,
     INT_OR_STRING,
@@ -19,11 +27,11 @@ from olmtool.rules.crd.reading import Flaw, schema_outcomes, unread
 from olmtool.rules.subjects import CRD
 
 _NOT_IN_BRANCHES = (
-    *("type", "default", "title", "description", "nullable", "additionalProperties"),
+    *("type", "default", "title", "description", "nullable"),
     *(PRESERVE_UNKNOWN, EMBEDDED, INT_OR_STRING, LIST_TYPE, LIST_MAP_KEYS, MAP_TYPE, VALIDATIONS),
 )
 # A default there is left to the rule on defaults.
-_FREE_ON_METADATA = ("type", "properties", "default", "example", "externalDocs")
+_FREE_ON_METADATA = ("type", "properties", "default")
 
 
 @CRD.rule("crd/schema-missing", Severity.ERROR)
@@ -34,7 +42,8 @@ def schema_missing(crd: Crd) -> Iterator[Fault | Skip]:
     """
     if crd.is_v1beta1:
         return
-    advice = f"add `schema.openAPIV3Schema`; `{{type: object, {PRESERVE_UNKNOWN}: true}}` admits anything"
+    anything = f"{{type: object, {PRESERVE_UNKNOWN}: true}}"
+    advice = f"add `schema.openAPIV3Schema`; `{anything}` admits anything"
     if crd.spec["validation"]:
         advice = "move `spec.validation`, which only v1beta1 has, to `schema` in each version"
     for version in crd.versions:
@@ -83,12 +92,8 @@ def _root_flaws(root: Site) -> Iterator[Flaw]:
 def _metadata_flaws(metadata: Site) -> Iterator[Flaw]:
     schema = metadata.schema
     advice = "remove it: a schema may constrain only `name` and `generateName` there"
-    for keyword in schema:
-        if (
-            keyword in SCHEMA.fields
-            and keyword not in _FREE_ON_METADATA
-            and is_set(schema, keyword)
-        ):
+    for keyword in keywords_of(schema):
+        if keyword not in _FREE_ON_METADATA:
             yield Flaw(metadata, (keyword,), f"may not have `{keyword}`", advice)
     for name in schema.get("properties") or ():
         if name not in ("name", "generateName"):
@@ -129,6 +134,8 @@ def _type_flaws(site: Site) -> Iterator[Flaw]:
 
 def _branch_flaws(site: Site) -> Iterator[Flaw]:
     found = [keyword for keyword in _NOT_IN_BRANCHES if is_set(site.schema, keyword)]
+    if site.schema.get("additionalProperties") not in (None, False):
+        found.append("additionalProperties")
     if site.child("metadata"):
         predicate = f"declares `metadata` inside `{_combinator(site)}`"
         yield Flaw(site, ("properties", "metadata"), predicate, "remove it from the branch")

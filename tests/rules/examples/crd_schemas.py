@@ -39,8 +39,16 @@ def record(**keywords):
     return schema(**{"type": "object", "properties": {"name": STRING}, **keywords})
 
 
+def embedded(**fields):
+    return field(**record(x_embedded_resource=True, properties=fields))
+
+
 def listing(items=STRING, **keywords):
     return field(type="array", items=items, **keywords)
+
+
+def item(**keywords):
+    return listing(schema(**keywords), maxItems=8)
 
 
 def map_list(items, keys=("name",)):
@@ -78,7 +86,7 @@ EXAMPLES = [
     fails(STRUCTURE, root(nullable=True), at="nullable"),
     fails(STRUCTURE, root(additionalProperties=False), at="additionalProperties"),
     fails(STRUCTURE, both(NO_STATUS, root(anyOf=[{"properties": {"a": {}}}])), "only inside"),
-    fails(STRUCTURE, header(kind=INTEGER), "type string"),
+    fails(STRUCTURE, embedded(kind=INTEGER), "type string"),
     fails(STRUCTURE, header(metadata=record(description="Standard")), "`description`"),
     fails(STRUCTURE, header(metadata=record(properties={"labels": STRING})), "`labels`"),
     passes(STRUCTURE, header(metadata=record(properties={"name": SHORT}))),
@@ -86,6 +94,8 @@ EXAMPLES = [
     passes(STRUCTURE, field(x_int_or_string=True, anyOf=EITHER)),
     passes(STRUCTURE, field(x_int_or_string=True, allOf=[{"anyOf": EITHER}, {"minimum": 1}])),
     passes(STRUCTURE, field(**record(anyOf=[{"properties": {"undeclared": {"minLength": 1}}}]))),
+    passes(STRUCTURE, field(x_int_or_string=True, anyOf=[{**INTEGER, "example": 1}, STRING])),
+    passes(STRUCTURE, field(**record(oneOf=[{"additionalProperties": False}]))),
     passes(STRUCTURE, old(field()), also=OLD),
     skips(STRUCTURE, field(required=True), "wrong type", also=["crd/decode-failed"]),
     fails(KEYWORD, field(**{"$ref": "#/definitions/lid"}), "`$ref`"),
@@ -120,13 +130,15 @@ EXAMPLES = [
     passes(EXTENSION, map_list(record(properties={"name": {**STRING, "default": ""}}))),
     passes(EXTENSION, listing(record(x_map_type="atomic"), x_list_type="set")),
     passes(EXTENSION, field(**record(x_embedded_resource=True))),
-    fails(DEFAULT, field(type="string", default=1), "`spec.lid`", at="default: 1"),
-    fails(DEFAULT, field(type="string", enum=["on"], default="")),
-    fails(DEFAULT, field(**record(default={"colour": "red"})), "colour", at="colour"),
-    fails(DEFAULT, field(**NAMED, default={}), "name"),
-    fails(DEFAULT, field(**ruled("self > 1", type="integer", default=1))),
+    fails(DEFAULT, item(type="string", default=1), "`spec.lid[*]`", at="default: 1"),
+    fails(DEFAULT, item(type="string", enum=["on"], default="")),
+    fails(DEFAULT, item(**record(default={"colour": "red"})), "colour", at="colour"),
+    fails(DEFAULT, item(**NAMED, default={}), "name"),
+    fails(DEFAULT, item(**ruled("self > 1", type="integer", default=1))),
     fails(DEFAULT, header(kind={**STRING, "default": "Kettle"}), "may not have a default"),
     passes(DEFAULT, field(**record(default={"a": 1}, x_preserve_unknown_fields=True))),
+    fails(DEFAULT, embedded(kind={**STRING, "default": "Tea Pot"}), "no resource may have"),
+    passes(DEFAULT, embedded(kind={**STRING, "default": "TeaPot"})),
     passes(DEFAULT, field(type="object", additionalProperties={**STRING, "default": 1})),
     passes(DEFAULT, field(**ruled("self == oldSelf", type="integer", default=1))),
     skips(DEFAULT, listing(None, default=[{"a": 1}]), "malformed", also=[STRUCTURE]),
