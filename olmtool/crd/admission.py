@@ -1,6 +1,7 @@
 """What the API server does with a custom resource: prune, default, then validate.
 
 No argument is modified, but results share parts with the arguments: copy before changing one.
+A number such as 2.0 counts as the 2 that kubectl and consoles would send.
 """
 
 from collections.abc import Iterable

@@ -6,7 +6,7 @@ from typing import Any
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.names import is_dns1035_label, is_dns_label, is_subdomain
 from olmtool.core.object_meta import OBJECT_META, metadata_faults
-from olmtool.core.shape import Problem, decode, describe
+from olmtool.core.shape import Problem, decode
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.values import EMBEDDED, Violation, mapping, show
 
@@ -76,7 +76,7 @@ def _common_violations(metadata: Any, path: KeyPath) -> Iterator[Violation]:
     node = Node(metadata, _NO_FILE, -1, path)
     wrong = decode(node, OBJECT_META).having(Problem.WRONG_TYPE, Problem.NON_STRING)
     for departure in wrong:
-        message = f"must be {departure.shape.expected}, but is {describe(departure.node)}"
+        message = f"must be {departure.shape.expected}, but is {show(departure.node.value)}"
         yield _violation(departure.node.path, message)
     for fault in metadata_faults(node):
         at = fault.at.path if isinstance(fault.at, Node) else path

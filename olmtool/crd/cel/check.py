@@ -109,6 +109,7 @@ def _judge(errors: list[str], code: str) -> Checked:
     undeclared = {m[1] for e in errors if (m := re.match("undeclared reference to '(.*?)'", e))}
     functions = {name for name in undeclared if re.search(rf"\b{re.escape(name)}\s*\(", code)}
     additions = {name for name in functions if not _HABITS.fullmatch(name)}
+    is_excused: object
     for error in errors:
         subject = quoted[1] if (quoted := re.search("'(.*?)'", error)) else ""
         if error.startswith("undeclared reference"):

@@ -11,7 +11,7 @@ _EXTENSIONS = ("optional", "strings", "lists", "sets", "two-var-comprehensions")
 @lru_cache(maxsize=256)
 def kubernetes_environment(declaration: Declaration) -> Any:
     """`self` and `oldSelf` have the declared type."""
-    from cel_expr_python import cel
+    from cel_expr_python import cel  # type: ignore[import-untyped]
 
     variables = dict.fromkeys(("self", "oldSelf"), cel.Type(declaration.signature))
     pool = descriptor_pool(declaration)

@@ -62,20 +62,26 @@ def _outcomes(
 def _complaints(
     admission: Admission, example: Example, version: CrdVersion
 ) -> Iterator[tuple[str, KeyPath, str, Severity | None]]:
-    """One for each refused field, and one for all the unknown fields."""
-    schema = version.schema.mapping
-    unknown = {path: _meant(schema, path) for path in admission.pruned}
+    """One for each wrong value, for each object that lacks fields, and for the unknown fields."""
+    schema, resource = version.schema.mapping, example.resource
+    unknown = {path: _meant(schema, path) for path in admission.pruned if _has(resource, path)}
     refused: dict[KeyPath, Violation] = {}
     for violation in admission.violations:
         refused.setdefault(violation.path, violation)
     refused.pop(_FILLED_IN_BY_CONSOLES, None)
+    lacking: dict[KeyPath, list[str]] = {}
     for path, violation in refused.items():
-        typo = next((p for p, meant in unknown.items() if (*p[:-1], meant) == path), None)
         message = f"would be refused: {violation if path else f'it {violation.message}'}"
-        if typo and violation.keyword == "required":
+        if violation.keyword != "required":
+            yield message, path, _mend(violation, resource), None
+        elif typo := next((p for p, meant in unknown.items() if (*p[:-1], meant) == path), None):
             yield message, typo, f"rename `{typo[-1]}` to `{unknown.pop(typo)}`", None
         else:
-            yield message, path, _mend(violation, example.resource), None
+            lacking.setdefault(path[:-1], []).append(f"`{path[-1]}`")
+    for path, keys in lacking.items():
+        holder, listed = f"`{dotted(path)}`" if path else "it", ", ".join(keys)
+        message = f"would be refused: {holder} lacks the required {listed}"
+        yield message, path, f"add {listed} to the example", None
     if unknown:
         first, meant = next(iter(unknown.items()))
         listed = ", ".join(f"`{dotted(path)}`" for path in list(unknown)[:3])
@@ -92,13 +98,18 @@ def _meant(schema: dict[str, Any], path: KeyPath) -> str | None:
     return None if path[-1] in properties else closest(str(path[-1]), properties)
 
 
+def _has(value: Any, path: KeyPath) -> bool:
+    """False for what a default put there."""
+    for step in path:
+        if step not in (range(len(value)) if type(value) is list else mapping(value)):
+            return False
+        value = value[step]
+    return True
+
+
 def _mend(violation: Violation, resource: Any) -> str:
-    if violation.keyword == "required" or violation.message.startswith("is required"):
-        return f"add `{violation.path[-1]}` to the example"
-    for step in violation.path:
-        if type(step) is str and step not in mapping(resource):
-            return f"set `{dotted(violation.path)}` in the example, or correct the CRD's defaults"
-        resource = resource[step] if type(step) is str or type(resource) is list else None
+    if not _has(resource, violation.path):
+        return f"set `{dotted(violation.path)}` in the example"
     if violation.keyword == "metadata":
         return "correct the example's metadata"
     return f"correct the example, or relax `{violation.keyword}` in the CRD"

@@ -44,6 +44,7 @@ EXAMPLES = [
         "`spec.litres` breaks a rule: too small",
         at='"litres"',
     ),
+    fails(EXAMPLE, example({}, labels={"cups": 4}), "must be a string, but is 4", at="cups"),
     passes(EXAMPLE, both(REQUIRED, litres_default_to_one, example({}))),
     passes(EXAMPLE, example({"litres": None}, namespace="<yours>")),
     passes(EXAMPLE, spec_rule("self.litres != oldSelf.litres")),
