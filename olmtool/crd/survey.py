@@ -9,7 +9,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from olmtool.core.yaml.reader import KeyPath
-from olmtool.crd.values import EMBEDDED, LIST_MAP_KEYS, LIST_TYPE, VALIDATIONS, Schema
+from olmtool.crd.values import (
+    EMBEDDED,
+    LIST_MAP_KEYS,
+    LIST_TYPE,
+    PRESERVE_UNKNOWN,
+    VALIDATIONS,
+    Schema,
+)
 
 MAP_TYPE = "x-kubernetes-map-type"
 TYPES = ("string", "integer", "number", "boolean", "array", "object")
@@ -179,7 +186,9 @@ def _is_kept_empty(schema: Schema, keyword: str) -> bool:
 
 
 def _said_in_branch(schema: Schema) -> Schema:
-    said = {keyword: schema[keyword] for keyword in keywords_of(schema)}
+    """The server ignores most keywords that are empty or false here, but not these two."""
+    strict = [key for key in ("properties", PRESERVE_UNKNOWN) if schema.get(key) is not None]
+    said = {keyword: schema[keyword] for keyword in (*keywords_of(schema), *strict)}
     if said.get("additionalProperties") is False:
         del said["additionalProperties"]
     return said
