@@ -211,7 +211,7 @@ class Node:
     @property
     def literal(self) -> str:
         """Like `text`, but a number or boolean as it was typed: `4.10`, not `4.1`."""
-        if not isinstance(self.value, int | float):
+        if not isinstance(self.value, int | float) or self.document < 0:
             return self.text
         position, exact = self.file.positions(self.document).find(self.path)
         return (exact and position.literal) or self.text
