@@ -77,6 +77,27 @@ def _rule_faults(rule: Node, home_of_urls: str | None) -> Iterator[Fault]:
         yield Fault(message, rule["apiGroups"], 'add `apiGroups`; the core group is `[""]`')
 
 
+@OPERATOR.rule("rbac/service-account-invalid", Severity.ERROR)
+def service_account_invalid(operator: Operator) -> Iterator[Fault | Skip]:
+    """Each item of `permissions` and `clusterPermissions` has a valid `serviceAccountName`.
+
+    OLM creates an account of that name and binds the rules to it. The API server refuses both
+    when the name is absent or invalid, so the install fails.
+    """
+    for permission in operator.csv.permissions:
+        name = permission["serviceAccountName"]
+        if skip := unread_field(operator.csv, name):
+            yield skip
+        elif not name.text:
+            message = f"an item of `{permission.path[-2]}` has no `serviceAccountName`"
+            yield Fault(message, name, "set it to the account that the Deployment runs as")
+        elif not is_subdomain(name.text):
+            advice = (
+                "use lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
+            )
+            yield Fault(f"`{name.text}` is not a valid name for a ServiceAccount", name, advice)
+
+
 @BUNDLE.rule("rbac/binding-invalid", Severity.ERROR)
 def binding_invalid(bundle: Bundle) -> Iterator[Fault]:
     """Each bundled binding has a complete `roleRef` and complete subjects.

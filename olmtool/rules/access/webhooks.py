@@ -13,6 +13,7 @@ from olmtool.core.platform import Target
 from olmtool.core.rule import Fault, Skip
 from olmtool.rules.access.wording import some_of
 from olmtool.rules.bundle.unread import unread_field
+from olmtool.rules.deployment.fields import target_port_faults
 from olmtool.rules.subjects import OPERATOR, Operator
 
 CONVERSION = "ConversionWebhook"
@@ -97,6 +98,20 @@ def service_name_invalid(operator: Operator) -> Iterator[Fault | Skip]:
         elif selector["matchExpressions"] and not selector["matchLabels"]:
             message = f"{name} has no `matchLabels`, so the Service that OLM makes reaches no pod"
             yield Fault(message, selector, "select the pods with `matchLabels`")
+
+
+@OPERATOR.rule("webhook/target-port-invalid", Severity.ERROR)
+def target_port_invalid(operator: Operator) -> Iterator[Fault | Skip]:
+    """Each webhook's `targetPort` is a number from 1 to 65535, or a valid name for a port.
+
+    OLM copies it into the Service that it makes for the webhook. The API server refuses that
+    Service otherwise, and the install fails.
+    """
+    for webhook in operator.csv.webhooks:
+        if skip := unread_field(operator.csv, webhook["targetPort"]):
+            yield skip
+        else:
+            yield from target_port_faults(webhook["targetPort"])
 
 
 @OPERATOR.rule("webhook/port-conflict", Severity.ERROR)

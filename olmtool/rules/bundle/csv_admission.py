@@ -19,7 +19,7 @@ from olmtool.core.shape import ListOf, Shape, Struct, describe
 from olmtool.rules.subjects import OPERATOR, Operator
 
 _WEBHOOK_TYPES = ("ValidatingAdmissionWebhook", "MutatingAdmissionWebhook", "ConversionWebhook")
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _KEY_DEFAULTS = {"protocol": "TCP"}
 # A repeat in these is no valid Deployment either, and deployment/invalid reports it.
 _LISTS_OF_A_DEPLOYMENT = ("containers", "initContainers", "volumes", "volumeMounts")
@@ -89,7 +89,7 @@ def _descriptor_faults(csv: Csv) -> Iterator[Fault]:
                 if descriptor.mapping.get("value") is None:
                     continue
                 value = descriptor["value"]
-                if not (value and isinstance(value.value, str) and _BASE64.fullmatch(value.text)):
+                if not (value and isinstance(value.value, str) and BASE64.fullmatch(value.text)):
                     message = f"a descriptor's `value` must be base64, but is {describe(value)}"
                     yield Fault(message, value, "remove it; a default belongs in the CRD's schema")
 

@@ -115,6 +115,26 @@ def min_kube_version_invalid(operator: Operator) -> Iterator[Fault]:
         )
 
 
+@OPERATOR.rule("csv/min-kube-version-too-high", Severity.ERROR)
+def min_kube_version_too_high(operator: Operator) -> Iterator[Fault]:
+    """`spec.minKubeVersion` is not above the Kubernetes that the bundle is checked for.
+
+    OLM v0 leaves the CSV pending on an older cluster. This applies when `--kube-version` or
+    `--target openshift:4.N` names a version; one with patch 0 stands for all its patches.
+    """
+    node, target = operator.csv.spec["minKubeVersion"], operator.platform.kube_version
+    minimum = parse_version(node.text)
+    if minimum is None or target is None:
+        return
+    needed = minimum.major, minimum.minor, minimum.patch if target.patch else 0
+    if needed > (target.major, target.minor, target.patch):
+        yield Fault(
+            f"the CSV needs Kubernetes {minimum}, but the target is {target}",
+            node,
+            "lower `spec.minKubeVersion` if the operator runs there, or choose a newer target",
+        )
+
+
 @OPERATOR.rule("csv/related-image-invalid", Severity.ERROR)
 def related_image_invalid(operator: Operator) -> Iterator[Fault]:
     """Each related image is an image reference.

@@ -11,7 +11,7 @@ from olmtool.core.names import is_dns1035_label, is_subdomain
 from olmtool.core.object_meta import OBJECT_META, metadata_faults
 from olmtool.core.rule import Fault
 from olmtool.core.shape import Problem, decode
-from olmtool.crd.model import CRD_KIND
+from olmtool.crd.model import CRD_KIND, Gvk
 from olmtool.rules.bundle.layout import empty_first_document
 from olmtool.rules.subjects import BUNDLE, OPERATOR, Operator
 
@@ -108,6 +108,24 @@ def _name_faults(kind: str, node: Node) -> Iterator[Fault]:
         syntax = "lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
     if not valid and isinstance(node.value, str):
         yield Fault(f"`{name}` is not a valid name for a {kind}", node, f"use {syntax}")
+
+
+@BUNDLE.rule("bundle/object-duplicate", Severity.WARNING)
+def object_duplicate(bundle: Bundle) -> Iterator[Fault]:
+    """No two manifests beside the CSV and the CRDs define the same object.
+
+    OLM v0 applies one over the other, so an edit to one of the files may have no effect. The
+    second is usually left over from a file that was renamed.
+    """
+    defined_by: dict[tuple[str, str, str], Node] = {}
+    for node in _plain_objects(bundle):
+        name = node["metadata"]["name"]
+        gvk = Gvk.of(node["apiVersion"].text, node["kind"].text)
+        first = defined_by.setdefault((gvk.group, gvk.kind, name.text), node)
+        if name.text and first is not node:
+            content = "the same" if first.value == node.value else "different"
+            message = f"{_title(node)} is also defined in {first.file.name}, with {content} content"
+            yield Fault(message, name, "delete one of the files, or rename one of the objects")
 
 
 @OPERATOR.rule("bundle/service-account-duplicate", Severity.ERROR)

@@ -62,6 +62,23 @@ def owned_crd_name_invalid(operator: Operator) -> Iterator[Fault]:
             )
 
 
+@OPERATOR.rule("csv/required-crd-name-invalid", Severity.ERROR)
+def required_crd_name_invalid(operator: Operator) -> Iterator[Fault | Skip]:
+    """Each required CRD is named in full, as `<plural>.<group>`.
+
+    opm takes the API group from this name, and cannot add the bundle to a catalog when it has
+    no dot.
+    """
+    for entry in operator.csv.required_crds:
+        name = entry.node["name"]
+        if skip := unread_field(operator.csv, name):
+            yield skip
+        elif "." not in entry.name:
+            message = f"the required CRD `{entry.name}` has no group in its name"
+            advice = f"set `name` to {entry.name or '<plural>'}.<group>"
+            yield Fault(message if entry.name else "a required CRD has no name", name, advice)
+
+
 @OPERATOR.rule("csv/owned-crd-missing", Severity.ERROR)
 def owned_crd_missing(operator: Operator) -> Iterator[Fault | Skip]:
     """Every CRD that the CSV owns ships in the bundle, with that name, version and kind.
@@ -73,6 +90,16 @@ def owned_crd_missing(operator: Operator) -> Iterator[Fault | Skip]:
     if skip := unread_entries(csv, "customresourcedefinitions"):
         yield skip
         return
+    # Each owned version has an entry, and all of them meet a fault of the whole CRD.
+    said = set()
+    for outcome in _entry_faults(bundle, csv):
+        text = outcome.message if isinstance(outcome, Fault) else outcome.reason
+        if text not in said:
+            said.add(text)
+            yield outcome
+
+
+def _entry_faults(bundle: Bundle, csv: Csv) -> Iterator[Fault | Skip]:
     seen = set()
     for entry in csv.owned_crds:
         if (entry.name, entry.gvk) in seen:

@@ -1,4 +1,4 @@
-"""Checks of one field, which Kubernetes makes in many places of a Deployment."""
+"""Checks of one field, which Kubernetes makes in many places of a Deployment and other objects."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,12 +10,15 @@ from olmtool.core.names import is_dns_label
 from olmtool.core.rule import Fault
 from olmtool.core.shape import Struct
 
+SET_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
+
 
 def choice_faults(node: Node, *choices: str) -> Iterator[Fault]:
     """For a field that may also be left out."""
     if node.text and node.text not in choices:
         meant = closest(node.text, choices) or " or ".join(choices)
-        yield Fault(f"`{node.path[-1]}` cannot be `{node.text}` here", node, f"set it to {meant}")
+        key = next(step for step in reversed(node.path) if isinstance(step, str))
+        yield Fault(f"`{key}` cannot be `{node.text}` here", node, f"set it to {meant}")
 
 
 def negative_faults(holder: Node, *keys: str) -> Iterator[Fault]:
@@ -55,9 +58,37 @@ def port_name_faults(name: Node) -> Iterator[Fault]:
         advice = (
             "use at most 15 lower-case letters, digits and single `-`, with a letter among them"
         )
-        if text.isdigit() and name.path[-1] == "port":
+        if text.isdigit() and name.path[-1] in ("port", "targetPort"):
             advice = f"remove the quotes: write {text}"
         yield Fault(f"`{text}` is not a valid name for a port", name, advice)
+
+
+def target_port_faults(port: Node) -> Iterator[Fault]:
+    """For a port that goes by number or by name, and has a default."""
+    if port:
+        yield from (port_name_faults if isinstance(port.value, str) else port_number_faults)(port)
+
+
+def selector_faults(selector: Node) -> Iterator[Fault]:
+    for expression in selector["matchExpressions"]:
+        yield from expression_faults(expression, SET_OPERATORS)
+
+
+def expression_faults(expression: Node, operators: tuple[str, ...]) -> Iterator[Fault]:
+    """For an item of `matchExpressions` or `matchFields`."""
+    operator, values = expression["operator"], expression["values"]
+    if not operator.text:
+        advice = f"set `operator` to {' or '.join(operators)}"
+        yield Fault(
+            f"the expression on `{expression['key'].text}` has no operator", operator, advice
+        )
+    elif operator.text not in operators:
+        yield from choice_faults(operator, *operators)
+    elif operator.text in ("Exists", "DoesNotExist"):
+        if values:
+            yield Fault(f"the operator {operator.text} takes no `values`", values, "remove them")
+    elif not values:
+        yield Fault(f"the operator {operator.text} needs `values`", operator, "list them")
 
 
 def union_faults(node: Node, type_name: str, what: str, required: bool = True) -> Iterator[Fault]:

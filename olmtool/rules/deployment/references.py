@@ -42,6 +42,8 @@ def service_account_missing(operator: Operator) -> Iterator[Fault | Skip]:
         runs_as = f"the Deployment {deployment.name} runs as {account}"
         if skip := unread_field(csv, at, *lists):
             yield skip
+        elif not all(is_subdomain(item["serviceAccountName"].text) for item in csv.permissions):
+            yield Skip(f"a permission in {csv.node.file.path} has no valid `serviceAccountName`")
         elif account == "default":
             if granted and granted.isdisjoint(used) and deployment.containers:
                 message = f"{runs_as}, but the permissions go to {', '.join(sorted(granted))}"

@@ -12,10 +12,10 @@ from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.deployment import fields
 from olmtool.rules.deployment.certificates import own_mounts
 from olmtool.rules.deployment.containers import container_faults, security_faults
+from olmtool.rules.deployment.scheduling import scheduling_faults
 from olmtool.rules.subjects import OPERATOR, Operator
 
 _SUBDOMAIN = "use lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
-_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 
 
 @OPERATOR.rule("deployment/invalid", Severity.ERROR)
@@ -23,7 +23,8 @@ def invalid(operator: Operator) -> Iterator[Fault | Skip]:
     """Each Deployment has a name of its own, and a spec that Kubernetes accepts.
 
     Nothing checks it before OLM creates it, so a selector that misses its pods, a mount with no
-    volume or a request above its limit first shows as a failed install.
+    volume or a request above its limit first shows as a failed install. A container that must
+    not run as root, and is told to, is a warning.
     """
     csv = operator.csv
     yield from fields.repeat_faults((d.node["name"] for d in csv.deployments), "Deployment name")
@@ -75,7 +76,7 @@ def _expression_faults(term: Node, labels: Node) -> Iterator[Fault]:
     key, operator, values = term["key"].text, term["operator"].text, term["values"].texts
     takes_values = operator in ("In", "NotIn")
     found = key in labels and (not takes_values or labels[key].text in values)
-    if operator not in _OPERATORS or takes_values != bool(values):
+    if operator not in fields.SET_OPERATORS or takes_values != bool(values):
         advice = "use In or NotIn with `values`, or Exists or DoesNotExist without"
         yield Fault(f"the selector's expression on `{key}` is not valid", term["operator"], advice)
     elif found != (operator in ("In", "Exists")):
@@ -119,12 +120,26 @@ def _pod_faults(deployment: Deployment) -> Iterator[Fault]:
             yield Fault(f"`{pod[key].text}` is not a valid `{key}`", pod[key], _SUBDOMAIN)
     yield from _label_faults(pod["nodeSelector"])
     yield from security_faults(pod["securityContext"])
-    for toleration in pod["tolerations"]:
-        effects = "NoSchedule", "PreferNoSchedule", "NoExecute"
-        yield from fields.choice_faults(toleration["effect"], *effects)
-        if toleration["operator"].text == "Exists" and toleration["value"].text:
-            message = "a toleration with the operator Exists takes no `value`"
-            yield Fault(message, toleration["value"], "remove it, or set `operator: Equal`")
+    yield from scheduling_faults(pod)
+    yield from _root_faults(deployment)
+
+
+def _root_faults(deployment: Deployment) -> Iterator[Fault]:
+    """A container's `securityContext` overrides the pod's, field by field."""
+    shared = deployment.pod_spec["securityContext"]
+    for container in deployment.all_containers:
+        own = container["securityContext"]
+        forbidden, user = (
+            own[k] if own[k].present else shared[k] for k in ("runAsNonRoot", "runAsUser")
+        )
+        if forbidden.value is True and user.value == 0:
+            yield Fault(
+                f"the container {container['name'].text} has `runAsNonRoot: true` and "
+                "`runAsUser: 0`, so the kubelet does not start it",
+                user,
+                "remove `runAsUser`, or set it to another user",
+                Severity.WARNING,
+            )
 
 
 def _volume_faults(csv: Csv, deployment: Deployment) -> Iterator[Fault]:

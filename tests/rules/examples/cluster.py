@@ -68,7 +68,12 @@ FLOW_SCHEMA = {"group": "flowcontrol.apiserver.k8s.io", "version": "v1beta3", "k
 EXAMPLES = [
     fails(REMOVED, BETA_BUDGET, "to policy/v1", at="policy/v1beta1"),
     fails(REMOVED, both(BETA_BUDGET, BETA_PRIORITY), "removed", count=2),
-    fails(REMOVED, both(BETA_PRIORITY, BETA_PRIORITY), "priorityclass-5.yaml"),
+    fails(
+        REMOVED,
+        both(BETA_PRIORITY, BETA_PRIORITY),
+        "priorityclass-5.yaml",
+        also=["bundle/object-duplicate"],
+    ),
     fails(REMOVED, budget("policy/v1beta1"), "`spec.minKubeVersion` is", severity="error"),
     fails(REMOVED, BETA_BUDGET, run=on_kubernetes("1.24.9")),
     fails(REMOVED, BETA_BUDGET, "is 1.25.0", run=on_kubernetes("1.25.0"), severity="error"),

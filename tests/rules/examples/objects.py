@@ -64,7 +64,10 @@ EXAMPLES = [
     ),
     passes(DUPLICATE, lambda b: b.add_object("ServiceAccount", "operand")),
     fails(
-        "bundle/size-exceeded", both(noise(600_000), noise(500_000)), "largest: configmap-4.yaml"
+        "bundle/size-exceeded",
+        both(noise(600_000), noise(500_000)),
+        "largest: configmap-4.yaml",
+        also=["bundle/object-duplicate"],
     ),
     fails("bundle/size-exceeded", described_at_length(1_600_000), "CustomResourceDefinition"),
     fails(
