@@ -18,7 +18,9 @@ _PIPE_CLOSED = 141
     lazy={
         "bundle": "olmtool.cli.bundle:bundle",
         "explain": "olmtool.cli.rules:explain",
+        "catalog": "olmtool.cli.catalog:catalog",
         "generate": "olmtool.cli.generate:generate",
+        "graph": "olmtool.cli.graph:graph",
         "rules": "olmtool.cli.rules:rules",
         "validate": "olmtool.cli.validate:validate",
     },

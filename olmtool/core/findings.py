@@ -37,6 +37,8 @@ class Finding(NamedTuple):
     hop: Hop | None = None
     witness: Mapping[str, Any] | None = None
     """A whole custom resource that shows the break. Set only when it was verified."""
+    affects: frozenset[str] = frozenset()
+    """Tells an old fault from one that has spread; see `Fault.affects`."""
 
 
 class Skipped(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from olmtool.core.document import Node
-from olmtool.core.findings import Severity
+from olmtool.core.findings import Hop, Severity
 from olmtool.core.location import Location
 from olmtool.core.platform import Target
 
@@ -21,6 +21,15 @@ class Fault(NamedTuple):
     """The edit that fixes it."""
     severity: Severity | None = None
     """Set only where this case differs from the rule's usual severity."""
+    bundle: str | None = None
+    """The bundle that it is about, where the subject has several."""
+    hop: Hop | None = None
+    witness: Mapping[str, Any] | None = None
+    affects: frozenset[str] = frozenset()
+    """Who is hurt, such as `stable/v0/acme.v1.0.0`, in words that a later release leaves alone.
+
+    With `--against`, a fault is new if it hurts anyone whom this rule did not find hurt before.
+    """
 
 
 class Skip(NamedTuple):

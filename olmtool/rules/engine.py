@@ -12,13 +12,17 @@ from olmtool.rules.registry import all_rules
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import (
     BUNDLE,
+    CATALOG,
     CRD,
+    GRAPH,
     OPERATOR,
     PACKAGE,
     SUBMISSION,
     Operator,
+    Shelf,
     Submission,
 )
+from olmtool.upgrade.analysis import Upgrades
 
 Outcome = Finding | Skipped
 _Subject = TypeVar("_Subject")
@@ -51,6 +55,21 @@ def check_package(package: PackageDirectory, selection: Selection) -> Iterator[O
     yield from run_rules(PACKAGE, package, selection, package.name)
 
 
+def check_catalog(shelf: Shelf, selection: Selection) -> Iterator[Outcome]:
+    """The catalog's own rules. Its graphs are checked apart, since they may have a past."""
+    packages = shelf.catalog.packages
+    of_file = {node.file.path: name for name in packages for node in packages[name].definitions}
+    only_one = len(of_file) == sum(len(package.definitions) for package in packages.values())
+    for outcome in run_rules(CATALOG, shelf, selection):
+        if only_one and isinstance(outcome, Finding):
+            outcome = outcome._replace(package=of_file.get(outcome.location.path))
+        yield outcome
+
+
+def check_graph(upgrades: Upgrades, selection: Selection) -> Iterator[Outcome]:
+    return run_rules(GRAPH, upgrades, selection, upgrades.graph.package)
+
+
 def run_rules(
     rule_set: RuleSet[_Subject],
     subject: _Subject,
@@ -67,7 +86,8 @@ def run_rules(
                 continue
             at = outcome.at.location if isinstance(outcome.at, Node) else outcome.at
             severity = selection.severity(rule, outcome.severity)
-            yield Finding(rule.id, severity, outcome.message, outcome.help, at, package, bundle)
+            about = package, outcome.bundle or bundle, outcome.hop, outcome.witness, outcome.affects
+            yield Finding(rule.id, severity, outcome.message, outcome.help, at, *about)
 
 
 def in_order(outcomes: Iterable[Outcome]) -> tuple[tuple[Finding, ...], tuple[Skipped, ...]]:

@@ -4,11 +4,14 @@ from typing import Any, NamedTuple
 
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.model import Bundle
-from olmtool.catalog.package_directory import PackageDirectory
+from olmtool.catalog.model import Catalog
+from olmtool.catalog.package_directory import Hub, PackageDirectory
 from olmtool.core.document import Node
+from olmtool.core.openshift import OpenShiftRelease
 from olmtool.core.platform import Platform
 from olmtool.core.rule import RuleSet
 from olmtool.crd.model import Crd
+from olmtool.upgrade.analysis import Upgrades
 
 
 class Operator(NamedTuple):
@@ -29,6 +32,15 @@ class Submission(NamedTuple):
     platform: Platform = Platform()
 
 
+class Shelf(NamedTuple):
+    """A file-based catalog, and where it is kept."""
+
+    catalog: Catalog
+    hub: Hub | None = None
+    openshift: OpenShiftRelease | None = None
+    """From its folder in a hub, or else from `--target openshift:4.N`."""
+
+
 class WaiverUse(NamedTuple):
     """A waiver of `olmtool.yaml` that the run was in a position to use."""
 
@@ -43,6 +55,17 @@ OPERATOR = RuleSet[Operator]()
 """Like those of a submission, reported as skipped for a bundle whose CSV does not load."""
 SUBMISSION = RuleSet[Submission]()
 PACKAGE = RuleSet[PackageDirectory]()
+CATALOG = RuleSet[Shelf]()
+GRAPH = RuleSet[Upgrades]()
 WAIVER = RuleSet[WaiverUse]()
 
-RULE_SETS: tuple[RuleSet[Any], ...] = (BUNDLE, CRD, OPERATOR, SUBMISSION, PACKAGE, WAIVER)
+RULE_SETS: tuple[RuleSet[Any], ...] = (
+    BUNDLE,
+    CRD,
+    OPERATOR,
+    SUBMISSION,
+    PACKAGE,
+    CATALOG,
+    GRAPH,
+    WAIVER,
+)

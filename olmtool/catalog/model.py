@@ -1,0 +1,83 @@
+"""A file-based catalog as it was found, faults and all. Judging it is the rules' job."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from olmtool.core.document import Node, SourceFile
+from olmtool.core.versions import Version, parse_tolerant_version
+
+PACKAGE_SCHEMA = "olm.package"
+CHANNEL_SCHEMA = "olm.channel"
+BUNDLE_SCHEMA = "olm.bundle"
+DEPRECATIONS_SCHEMA = "olm.deprecations"
+
+
+class CatalogBundle:
+    """An `olm.bundle` object."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.name = node["name"].text
+        self.image = node["image"].text
+
+    def properties(self, *types: str) -> list[Node]:
+        """The values of the properties of these types."""
+        return [item["value"] for item in self.node["properties"] if item["type"].text in types]
+
+    @cached_property
+    def package_property(self) -> Node:
+        """The value of the first `olm.package` property; absent if there is none."""
+        return next(iter(self.properties(PACKAGE_SCHEMA)), self.node["properties"][-1])
+
+    @property
+    def version(self) -> Version | None:
+        return parse_tolerant_version(self.package_property["version"].text)
+
+
+class CatalogPackage:
+    """Every object that names one package, in the order in which they were read."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.definitions: list[Node] = []
+        """Its `olm.package` objects. A valid catalog has exactly one."""
+        self.channels: list[Node] = []
+        self.bundles: list[CatalogBundle] = []
+        self.deprecations: list[Node] = []
+        self.others: list[Node] = []
+        """Objects of schemas that OLM does not know, which are kept as they are."""
+
+    def add(self, node: Node) -> None:
+        schema = node["schema"].text
+        if schema == BUNDLE_SCHEMA:
+            self.bundles.append(CatalogBundle(node))
+            return
+        lists = {
+            PACKAGE_SCHEMA: self.definitions,
+            CHANNEL_SCHEMA: self.channels,
+            DEPRECATIONS_SCHEMA: self.deprecations,
+        }
+        lists.get(schema, self.others).append(node)
+
+
+class Catalog:
+    def __init__(self, files: Sequence[SourceFile], path: str) -> None:
+        self.files = files
+        self.path = path
+
+    @cached_property
+    def objects(self) -> tuple[Node, ...]:
+        """The documents that are objects with a schema."""
+        documents = (document for file in self.files for document in file.documents)
+        return tuple(document for document in documents if document["schema"].text)
+
+    @cached_property
+    def packages(self) -> dict[str, CatalogPackage]:
+        """By name, in order. Objects that name no package are under the empty name."""
+        found: dict[str, CatalogPackage] = {}
+        for node in self.objects:
+            name = node["name" if node["schema"].text == PACKAGE_SCHEMA else "package"].text
+            if name not in found:
+                found[name] = CatalogPackage(name)
+            found[name].add(node)
+        return dict(sorted(found.items()))

@@ -1,0 +1,22 @@
+"""`olmtool catalog`."""
+
+import click
+
+from olmtool.cli.common import LazyGroup, verbose_option
+
+
+@click.group(
+    cls=LazyGroup,
+    lazy={
+        "add": "olmtool.cli.catalog_edit:add",
+        "deprecate": "olmtool.cli.catalog_edit:deprecate",
+        "filter": "olmtool.cli.catalog_edit:filter_",
+        "init": "olmtool.cli.catalog_edit:init",
+        "list": "olmtool.cli.catalog_list:list_",
+        "remove": "olmtool.cli.catalog_edit:remove",
+        "render": "olmtool.cli.catalog_render:render",
+    },
+)
+@verbose_option
+def catalog() -> None:
+    """Work with file-based catalogs."""

@@ -1,0 +1,53 @@
+"""A graph with every user's path, worked out once for all who ask."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from olmtool.core.findings import Hop
+from olmtool.upgrade.model import Graph, Release
+from olmtool.upgrade.paths import Paths
+from olmtool.upgrade.resolvers import OlmV0, resolvers_of
+
+
+class TakenHop(NamedTuple):
+    source: Release
+    target: Release
+    where: Hop
+
+
+class Upgrades:
+    def __init__(
+        self, graph: Graph, published: Graph | None = None, before: Graph | None = None
+    ) -> None:
+        self.graph = graph
+        self.published = published
+        """The graph that this one is to replace. Its releases are among the starts already."""
+        self.before = before
+        """The graph of the OpenShift release before, whose users a cluster upgrade brings here."""
+
+    @cached_property
+    def paths(self) -> list[Paths]:
+        """One for each resolver, in the order of `resolvers_of`."""
+        return [Paths(resolver) for resolver in resolvers_of(self.graph)]
+
+    @cached_property
+    def fallback_paths(self) -> list[Paths]:
+        """OLM v0's, on a cluster that cannot meet dependencies. Empty if there are none."""
+        if not any(release.has_dependencies for release in self.graph.releases.values()):
+            return []
+        return [Paths(OlmV0(self.graph, channel, False)) for channel in self.graph.channels]
+
+    @cached_property
+    def taken_hops(self) -> list[TakenHop]:
+        """Each hop that some user takes, once, with all the channels and OLMs that take it."""
+        takers: dict[tuple[str, str], tuple[Release, Release, set[str], set[str]]] = {}
+        for paths in (*self.paths, *self.fallback_paths):
+            for source, target in paths.hops():
+                blank = (source, target, set[str](), set[str]())
+                _, _, channels, olms = takers.setdefault((source.name, target.name), blank)
+                channels.update(filter(None, [paths.resolver.channel_name]))
+                olms.add(paths.resolver.olm.value)
+        return [
+            TakenHop(source, target, Hop(*names, tuple(sorted(channels)), tuple(sorted(olms))))
+            for names, (source, target, channels, olms) in takers.items()
+        ]

@@ -1,0 +1,83 @@
+"""Which entry covers an installed release, without trying every entry for every release."""
+
+import bisect
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from olmtool.core.ranges import Range, RangeError, Term, parse_range
+from olmtool.core.versions import Version
+from olmtool.upgrade.model import Entry, Release
+
+
+def skip_range_of(entry: Entry) -> Range | None:
+    """Both OLMs ignore a range that does not parse."""
+    with contextlib.suppress(RangeError):
+        return parse_range(entry.skip_range) if entry.skip_range else None
+    return None
+
+
+def covers(entry: Entry, installed: Release) -> bool:
+    """Whether the entry declares an edge from the release."""
+    if installed.name == entry.replaces or installed.name in entry.skips:
+        return True
+    skip_range = skip_range_of(entry)
+    return bool(skip_range and installed.version and skip_range.contains(installed.version))
+
+
+class CoverIndex:
+    """Finds the first of some entries, in order of preference, that covers a release.
+
+    The bounds of all ranges cut the versions into slots: each bound, and each gap between two.
+    Every slot is given to the first entry whose range has it.
+    """
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._by_name: dict[str, int] = {}
+        for rank, entry in enumerate(entries):
+            for name in filter(None, (entry.replaces, *entry.skips)):
+                self._by_name.setdefault(name, rank)
+        ranges = [
+            (rank, terms)
+            for rank, skip_range in enumerate(map(skip_range_of, entries))
+            for terms in (skip_range.alternatives if skip_range else ())
+        ]
+        self._bounds = sorted({term.version for _, terms in ranges for term in terms})
+        self._by_slot: dict[int, int] = {}
+        free = list(range(2 * len(self._bounds) + 2))
+        for rank, terms in ranges:
+            for first, last in self._spans(terms):
+                while (first := _next_free(free, first)) <= last:
+                    self._by_slot[first] = rank
+                    free[first] = first + 1
+
+    def first(self, installed: Release) -> int | None:
+        """The entry's index."""
+        named = self._by_name.get(installed.name)
+        ranged = self._by_slot.get(self._slot(installed.version)) if installed.version else None
+        return min((rank for rank in (named, ranged) if rank is not None), default=None)
+
+    def _slot(self, version: Version) -> int:
+        index = bisect.bisect_left(self._bounds, version)
+        return 2 * index + (index < len(self._bounds) and self._bounds[index] == version)
+
+    def _spans(self, terms: Sequence[Term]) -> Iterator[tuple[int, int]]:
+        first, last, holes = 0, 2 * len(self._bounds), set()
+        for operator, version in terms:
+            slot = self._slot(version)
+            if operator == "!=":
+                holes.add(slot)
+            if operator in ("=", ">", ">="):
+                first = max(first, slot + (operator == ">"))
+            if operator in ("=", "<", "<="):
+                last = min(last, slot - (operator == "<"))
+        for hole in sorted(hole for hole in holes if first <= hole <= last):
+            yield first, hole - 1
+            first = hole + 1
+        yield first, last
+
+
+def _next_free(free: list[int], slot: int) -> int:
+    while free[slot] != slot:
+        free[slot] = free[free[slot]]
+        slot = free[slot]
+    return slot
