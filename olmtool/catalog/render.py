@@ -1,0 +1,125 @@
+"""A bundle as a catalog describes it: its `olm.bundle` object."""
+
+import base64
+from collections.abc import Iterator
+from typing import Any
+
+from olmtool.bundle.csv import Csv
+from olmtool.bundle.model import Bundle
+from olmtool.bundle.properties import declared_properties
+from olmtool.catalog.csv_metadata import (
+    CSV_METADATA_PROPERTY,
+    OBJECT_PROPERTY,
+    csv_metadata_property,
+    with_csv_metadata,
+)
+from olmtool.catalog.go_json import Layout, compact_json, laid_out, with_sorted_keys
+from olmtool.catalog.model import BUNDLE_SCHEMA, PACKAGE_SCHEMA
+from olmtool.catalog.renderable import require_renderable
+from olmtool.catalog.write import RELATED_IMAGES, CatalogObject
+from olmtool.crd.model import Gvk
+
+__all__ = ["render_bundle", "with_csv_metadata", "with_parts_in_order"]
+
+_Property = dict[str, Any]
+
+_GVK_PROPERTY = "olm.gvk"
+_GVK: Layout = {"group": "", "kind": "", "version": ""}
+_DEPENDENCY: Layout = {"type": "", "value": None}
+
+
+def render_bundle(bundle: Bundle, image: str, csv_metadata: bool) -> CatalogObject:
+    """Raises InputError if the result would be wrong, or lack something that the bundle says.
+
+    Without an image the manifests stay, whatever `csv_metadata` is: OLM installs from them.
+    """
+    csv = require_renderable(bundle)
+    found = [_package(bundle, csv), *_provided(bundle, csv), *_required(bundle, csv)]
+    properties = _in_order([*found, *_passed_through(bundle)])
+    if csv_metadata and image:
+        properties = [item for item in properties if item["type"] != OBJECT_PROPERTY]
+        properties.append(csv_metadata_property(csv.node))
+    else:
+        manifests = (compact_json(manifest.value).encode() for manifest in bundle.objects)
+        encoded = sorted(base64.b64encode(manifest).decode() for manifest in manifests)
+        properties += [{"type": OBJECT_PROPERTY, "value": {"data": data}} for data in encoded]
+    rendered = {"schema": BUNDLE_SCHEMA, "name": csv.name, "package": bundle.package}
+    related = _related_images(csv, image)
+    return with_parts_in_order(
+        {**rendered, "image": image, "properties": properties, "relatedImages": related}
+    )
+
+
+def with_parts_in_order(rendered: CatalogObject) -> CatalogObject:
+    """The bulky properties go last, and related images are sorted."""
+    bulky = (OBJECT_PROPERTY, CSV_METADATA_PROPERTY)
+    parts = {
+        "properties": sorted(rendered.get("properties", ()), key=lambda p: p["type"] in bulky),
+        "relatedImages": sorted(rendered.get("relatedImages", ()), key=lambda r: r["image"]),
+    }
+    return {key: value for key, value in {**rendered, **parts}.items() if value or key not in parts}
+
+
+def _in_order(properties: list[_Property]) -> list[_Property]:
+    """By type and then by JSON text, without repeats."""
+
+    def key(item: _Property) -> tuple[str, str]:
+        return item["type"], compact_json(item["value"], sort_keys=False, escape_html=False)
+
+    return [item for _, item in sorted({key(item): item for item in properties}.items())]
+
+
+def _package(bundle: Bundle, csv: Csv) -> _Property:
+    value = {"packageName": bundle.package, "version": csv.spec["version"].text}
+    if release := csv.spec["release"].text:
+        value["release"] = release
+    return {"type": PACKAGE_SCHEMA, "value": value}
+
+
+def _api(kind: str, gvk: Gvk) -> _Property:
+    return {"type": kind, "value": laid_out(gvk._asdict(), _GVK)}
+
+
+def _provided(bundle: Bundle, csv: Csv) -> Iterator[_Property]:
+    """Every version of every CRD counts, even one that is not served or not owned."""
+    for crd in bundle.crds:
+        names = [version.name for version in crd.versions]
+        if crd.is_v1beta1 and crd.spec["version"]:
+            names.append(crd.spec["version"].text)
+        yield from (_api(_GVK_PROPERTY, Gvk(crd.group, name, crd.kind)) for name in names)
+    yield from (_api(_GVK_PROPERTY, entry.gvk) for entry in csv.owned_api_services)
+
+
+def _required(bundle: Bundle, csv: Csv) -> Iterator[_Property]:
+    for entry in (*csv.required_crds, *csv.required_api_services):
+        yield _api("olm.gvk.required", entry.gvk)
+    for node in bundle.dependencies:
+        dependency = laid_out(node.value, _DEPENDENCY)
+        if dependency["type"] == _GVK_PROPERTY:
+            yield {"type": "olm.gvk.required", "value": laid_out(dependency["value"], _GVK)}
+        elif dependency["type"] == PACKAGE_SCHEMA:
+            name, versions = laid_out(
+                dependency["value"], {"packageName": "", "version": ""}
+            ).values()
+            value = {"packageName": name, "versionRange": versions}
+            yield {"type": "olm.package.required", "value": value}
+        else:
+            yield with_sorted_keys(dependency)
+
+
+def _passed_through(bundle: Bundle) -> Iterator[_Property]:
+    """The package annotation and the CSV's version beat a declared `olm.package`."""
+    for kind, value, _ in declared_properties(bundle):
+        if kind == _GVK_PROPERTY:
+            yield {"type": kind, "value": laid_out(value.value, _GVK)}
+        elif kind != PACKAGE_SCHEMA:
+            # YAML loses its key order on the way to JSON. The CSV's annotation is JSON already.
+            in_yaml = value.file is bundle.properties.file and not value.file.is_json
+            yield {"type": kind, "value": with_sorted_keys(value.value) if in_yaml else value.value}
+
+
+def _related_images(csv: Csv, image: str) -> list[dict[str, str]]:
+    listed: list[dict[str, str]] = laid_out(csv.spec["relatedImages"].value or [], RELATED_IMAGES)
+    used = {c["image"].text for deployment in csv.deployments for c in deployment.all_containers}
+    unlisted = {image, *used} - {"", *(item["image"] for item in listed)}
+    return [*listed, *({"name": "", "image": reference} for reference in unlisted)]
