@@ -35,6 +35,7 @@ class BundleOptions(NamedTuple):
     icon: str | None = None
     description_file: str | None = None
     replaces: str | None = None
+    against: str | None = None
     skips: Sequence[str] = ()
     skip_range: str | None = None
     csv_annotation: Sequence[str] = ()
@@ -107,6 +108,13 @@ class Settings(NamedTuple):
     def path(self, flag: str | None, key: str) -> Path | None:
         setting = self.one(flag, key)
         return self.locate(setting) if setting else None
+
+    def source(self, flag: str | None, key: str) -> str | None:
+        """A SOURCE, which is a path unless it starts with a scheme such as `git:`."""
+        setting = self.one(flag, key)
+        if setting is None or setting.text.startswith(("git:", "oci:", "docker://")):
+            return setting.text if setting else None
+        return str(self.locate(setting))
 
     def paths(self, flags: Sequence[str], key: str) -> list[Path]:
         return [self.locate(setting) for setting in self.many(flags, key)]

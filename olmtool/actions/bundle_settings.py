@@ -173,12 +173,6 @@ def _refuse_what_needs_a_registry(options: BundleOptions, settings: Settings) ->
             "this version of olmtool cannot look up digests for --use-image-digests yet",
             "leave it out, and pin each image with --image NAME=REPOSITORY@sha256:...",
         )
-    replaces = settings.one(options.replaces, "replaces")
-    if replaces and replaces.text == "auto":
-        raise replaces.error(
-            "this version of olmtool cannot find the release for `--replaces auto` yet",
-            "name the CSV that this release replaces, such as acme-operator.v1.1.0",
-        )
 
 
 def _images(options: BundleOptions, settings: Settings) -> list[tuple[str | None, str]]:

@@ -15,7 +15,12 @@ from olmtool.rules.selection import Selection, matching_rules
 from olmtool.sources.categories import load_categories
 
 # Selected rules find nothing in a source that does not load, which must not read as a pass.
-_LOADING_RULES = ("bundle/csv-missing", "bundle/manifest-unparseable", "bundle/manifests-empty")
+_LOADING_RULES = (
+    "bundle/csv-missing",
+    "bundle/manifest-unparseable",
+    "bundle/manifests-empty",
+    "catalog/parse-failed",
+)
 
 
 class CheckOptions(NamedTuple):
@@ -29,6 +34,7 @@ class CheckOptions(NamedTuple):
     baseline: str | None = None
     write_baseline: bool = False
     no_cache: bool = False
+    against: str | None = None
     jobs: int | None = None
     tenancy: bool = False
     """Whether the report describes each bundle's install modes."""

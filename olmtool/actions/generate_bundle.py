@@ -14,6 +14,7 @@ from olmtool.core.config import Config
 from olmtool.core.errors import OlmtoolError, UsageError
 from olmtool.core.location import Location
 from olmtool.core.tree import display_path
+from olmtool.core.versions import parse_version
 from olmtool.sources.manifests import (
     ManifestInput,
     Manifests,
@@ -68,8 +69,37 @@ def generate_bundle(
     assembly, notices = None, list[Notice]()
     if options.manifests:
         recipe = bundle_settings.make_recipe(options, settings, package, project.layout)
-        assembly, notices = _assemble(options, settings, recipe, stdin, output_dir)
+        if recipe.replaces == "auto":
+            recipe = _following_the_head(recipe, options, settings, metadata, output_dir, notices)
+        assembly, more = _assemble(options, settings, recipe, stdin, output_dir)
+        notices += more
     return Generation(options, output_dir, dockerfile, assembly, metadata, tuple(notices))
+
+
+def _following_the_head(
+    recipe: Recipe,
+    options: BundleOptions,
+    settings: Settings,
+    metadata: Metadata,
+    output_dir: Path,
+    notices: list[Notice],
+) -> Recipe:
+    from olmtool.actions.predecessor import find_predecessor
+    from olmtool.sources.published import Published
+
+    against = settings.source(options.against, "against")
+    if against is None:
+        raise UsageError(
+            "`--replaces auto` needs to know what is published",
+            "pass --against with a catalog, a package directory or a hub checkout",
+        )
+    published = Published.open(against, str(output_dir))
+    version = parse_version(recipe.version or "")
+    head = find_predecessor(published, recipe.package, metadata.channels, version)
+    if head is None:
+        message = f"{against} has no earlier release of {recipe.package} for this one to replace"
+        notices.append(Notice(message, "that is right for a first release; else check --against"))
+    return recipe._replace(replaces=head)
 
 
 def _assemble(

@@ -1,36 +1,19 @@
 """Check sources against the rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from olmtool.actions.bundle_options import BundleOptions, Settings
 from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.checking import Bundles, PackagePart, Piece, check_piece
 from olmtool.actions.reporting import Reporting
-from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.config import Config
-from olmtool.core.findings import Report, Skipped, Tenancy
+from olmtool.core.findings import Report
 from olmtool.core.workers import Progress, available_cores, map_on_cores
-from olmtool.rules.engine import Outcome, check_bundle, run_rules
-from olmtool.rules.selection import Selection
-from olmtool.rules.subjects import PACKAGE, Operator
+from olmtool.sources.catalogs import CatalogSource
+from olmtool.sources.published import Published
 from olmtool.sources.resolve import BundleSource, Source, open_sources
-
-
-class _Piece(NamedTuple):
-    """One process's share of a source: a run of its bundles, which mostly share their files."""
-
-    source: Source
-    part: int = 0
-    parts: int = 1
-
-
-class _Checked(NamedTuple):
-    outcomes: list[Outcome]
-    paths: list[str]
-    packages: set[str]
-    tenancy: list[Tenancy]
 
 
 def validate(
@@ -38,11 +21,14 @@ def validate(
 ) -> Report:
     """With no sources, the bundle that `generate bundle` would write."""
     reporting = Reporting(options, config)
-    usual = _usual_bundle(config)
-    opened = {s.path: s for argument in sources or [usual] for s in open_sources(argument)}
+    arguments = sources or [_usual_bundle(config)]
+    opened = {source.path: source for argument in arguments for source in open_sources(argument)}
+    against = Settings(config, None).source(options.against, "against")
+    same_path = arguments[0] if len(arguments) == 1 and ":" not in arguments[0] else "."
+    published = Published.open(against, same_path) if against else None
     jobs = options.jobs or available_cores()
-    work = partial(_check, selection=reporting.selection, with_tenancy=options.tenancy)
-    results = map_on_cores(work, _pieces(list(opened.values()), jobs), jobs, progress)
+    work = partial(check_piece, selection=reporting.selection, with_tenancy=options.tenancy)
+    results = map_on_cores(work, _pieces(list(opened.values()), published, jobs), jobs, progress)
     report = reporting.report(
         (outcome for result in results for outcome in result.outcomes),
         list(dict.fromkeys(path for result in results for path in result.paths)),
@@ -57,49 +43,26 @@ def _usual_bundle(config: Config) -> str:
     return str(choose_output(BundleOptions(), Settings(config, None))[0])
 
 
-def _pieces(sources: list[Source], jobs: int) -> list[_Piece]:
-    """Packages are split only when there are too few of them to keep every core busy."""
+def _pieces(sources: list[Source], published: Published | None, jobs: int) -> list[Piece]:
+    def past_of(package: str | None) -> Published | None:
+        return published.only(package) if published and package else published
+
     pieces = []
+    lone: dict[str, list[BundleSource]] = {}
     for source in sources:
-        versions = len(source.tree.entries()) if isinstance(source, PackageDirectory) else 1
-        parts = max(1, min(jobs // len(sources), versions // 4))
-        pieces += [_Piece(source, part, parts) for part in range(parts)]
-    return pieces
+        if isinstance(source, CatalogSource):
+            pieces.append(Piece(source, past_of(source.package)))
+        elif isinstance(source, PackageDirectory):
+            past = past_of(_package_name(source, len(sources)) if published else None)
+            # Split only when there are too few sources to keep every core busy.
+            parts = max(1, min(jobs // len(sources), len(source.tree.entries()) // 4))
+            pieces += [Piece(PackagePart(source, part, parts), past) for part in range(parts)]
+        else:
+            lone.setdefault(source.bundle.package if published else source.path, []).append(source)
+    return pieces + [Piece(Bundles(tuple(group)), past_of(name)) for name, group in lone.items()]
 
 
-def _package_files(package: PackageDirectory, selection: Selection) -> Iterator[Outcome]:
-    """A hub judges a new version together with the package's own files, such as ci.yaml."""
-    others = tuple(f"{tree.path}/" for tree in package.directories)
-    for outcome in run_rules(PACKAGE, package, selection, package.name):
-        if isinstance(outcome, Skipped) or not f"{outcome.location.path}/".startswith(others):
-            yield outcome
-
-
-def _check(piece: _Piece, selection: Selection, with_tenancy: bool) -> _Checked:
-    source, part, parts = piece
-    result = _Checked([], [], set(), [])
-    package: PackageDirectory | None
-    bundles: Sequence[Bundle]
-    if isinstance(source, BundleSource):
-        package, bundles = source.package, [source.bundle]
-        result.outcomes.extend(_package_files(package, selection) if package else ())
-    else:
-        # A copy, so that what it reads is freed with it.
-        package = PackageDirectory(source.tree, source.hub)
-        count = len(package.bundles)
-        bundles = package.bundles[count * part // parts : count * (part + 1) // parts]
-        if part == 0:
-            result.outcomes.extend(run_rules(PACKAGE, package, selection, package.name))
-            result.paths.append(package.path)
-            result.packages.add(package.name)
-    for bundle in bundles:
-        result.outcomes.extend(check_bundle(bundle, selection, package))
-        result.paths.append(bundle.path)
-        result.packages.add(bundle.package)
-        if with_tenancy and bundle.csv:
-            from olmtool.rules.tenancy import describe_tenancy
-
-            result.tenancy.append(
-                describe_tenancy(Operator(bundle, bundle.csv, selection.platform))
-            )
-    return result
+def _package_name(package: PackageDirectory, sources: int) -> str:
+    """A directory that is named alone may be a copy under any name."""
+    newest = package.bundles[-1].package if sources == 1 and package.bundles else ""
+    return newest if newest and not package.hub else package.name

@@ -11,6 +11,11 @@ from olmtool.cli.report_options import finish, read_report_options, report_optio
 
 @click.command()
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1)
+@click.option(
+    "--against",
+    metavar="SOURCE",
+    help="What is published already. Only what is new or worse is reported.",
+)
 @report_options
 @click.option(
     "-j",
@@ -19,14 +24,15 @@ from olmtool.cli.report_options import finish, read_report_options, report_optio
     type=click.IntRange(min=1),
     help="How many processes to use. Default: one for each core.",
 )
-def validate(sources: tuple[str, ...], jobs: int | None, **flags: Any) -> None:
-    """Check bundles, and report every problem at its line.
+def validate(sources: tuple[str, ...], against: str | None, jobs: int | None, **flags: Any) -> None:
+    """Check bundles, catalogs and upgrades, and report every problem at its line.
 
-    SOURCE is a bundle, a package directory, a hub checkout or git:REV[:PATH]. The default is the
-    output that olmtool.yaml names, else ./bundle. The default target is olm-v0. RULES is a comma
-    list of ids and groups; `olmtool rules` lists them.
+    SOURCE is a bundle, a package directory, a hub checkout, a catalog or git:REV[:PATH]. The
+    default is the output that olmtool.yaml names, else ./bundle. The default target is olm-v0.
+    RULES is a comma list of ids and groups; `olmtool rules` lists them.
     """
     options, config, output = read_report_options(flags)
+    options = options._replace(against=against, jobs=jobs)
     with progress_bar("checking") as progress:
-        report = action.validate(sources, options._replace(jobs=jobs), config, progress)
+        report = action.validate(sources, options, config, progress)
     finish(report, output)

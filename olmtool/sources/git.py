@@ -52,8 +52,8 @@ class GitTree(ListedTree[_Blob]):
         return contents
 
 
-def open_revision(revision: str, path: str) -> GitTree:
-    """`path` starts at the working directory. The tree is empty if the revision lacks it."""
+def open_revision(revision: str, path: str) -> GitTree | SourceFile | None:
+    """`path` starts at the working directory. None if the revision lacks it."""
     if not revision or revision.startswith("-"):
         raise UsageError(f"`{revision}` is no git revision", "write git:REV or git:REV:PATH")
     root = os.fsdecode(_git(".", "rev-parse", "--show-toplevel")).rstrip("\n")
@@ -70,7 +70,10 @@ def open_revision(revision: str, path: str) -> GitTree:
         files[posixpath.relpath(name, inside)] = _Blob(
             root, f"{commit}:{name}" if follow else object_id
         )
-    return GitTree(files, f"git:{revision}:{posixpath.normpath(path)}")
+    tree = GitTree(files, f"git:{revision}:{posixpath.normpath(path)}")
+    if "." in files:
+        return SourceFile(tree.path, tree.file(".").content)
+    return tree if files else None
 
 
 def _git(

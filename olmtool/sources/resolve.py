@@ -4,15 +4,24 @@ import os
 from typing import NamedTuple
 
 from olmtool.bundle.model import Bundle, is_bundle
-from olmtool.catalog.package_directory import CI_FILE, Hub, PackageDirectory
+from olmtool.catalog.ci_config import CI_FILE
+from olmtool.catalog.package_directory import CATALOGS_DIR, Hub, PackageDirectory
+from olmtool.core.document import SourceFile
 from olmtool.core.errors import InputError
-from olmtool.core.tree import DiskTree, Tree
+from olmtool.core.tree import DiskTree, Tree, read_file
+from olmtool.sources.catalogs import (
+    CatalogSource,
+    holds_catalog,
+    hub_catalogs,
+    is_catalog_file,
+    lone_catalog,
+)
 
 _GIT = "git:"
 _OPERATORS = "operators"
 _EXPECTED = (
     "give a bundle (a directory with manifests/ and metadata/), a package directory "
-    "(<version>/manifests/), a hub checkout (operators/), or git:REV[:PATH]"
+    "(<version>/manifests/), a hub checkout (operators/), a catalog, or git:REV[:PATH]"
 )
 
 
@@ -26,38 +35,72 @@ class BundleSource(NamedTuple):
         return self.bundle.path
 
 
-Source = BundleSource | PackageDirectory
+Source = BundleSource | PackageDirectory | CatalogSource
 
 
 def open_sources(argument: str, default_path: str = ".") -> list[Source]:
     """What the argument holds. `default_path` is the PATH of a `git:REV` that has none."""
-    tree = _open_tree(argument, default_path)
+    found = open_path(argument, default_path)
+    if isinstance(found, Tree):
+        return _sources_in(found)
+    if found.error and not found.content:
+        raise found.error
+    folder = None if argument.startswith(_GIT) else DiskTree(os.path.dirname(argument) or ".")
+    if is_catalog_file(found):
+        return [lone_catalog(found, folder)]
+    raise InputError(f"{found.path} is no catalog", _hint(DiskTree(argument)))
+
+
+def open_bundle(argument: str) -> Bundle:
+    tree = open_tree(argument)
+    if not is_bundle(tree):
+        advice = "give a directory that holds manifests/ and metadata/"
+        raise InputError(f"{tree.path} is not a bundle", advice)
+    return Bundle(tree)
+
+
+def open_tree(argument: str, default_path: str = ".") -> Tree:
+    found = open_path(argument, default_path)
+    if not isinstance(found, Tree):
+        raise InputError(f"{found.path} is a file", "give a directory")
+    return found
+
+
+def open_path(argument: str, default_path: str = ".") -> Tree | SourceFile:
+    """The directory or the file that an argument names, wherever it is kept."""
+    found: Tree | SourceFile | None = None
+    if argument.startswith(_GIT):
+        from olmtool.sources.git import open_revision
+
+        revision, _, path = argument.removeprefix(_GIT).partition(":")
+        found = open_revision(revision, path or default_path)
+    elif os.path.exists(argument):
+        found = DiskTree(argument) if os.path.isdir(argument) else read_file(argument)
+    if found is None:
+        where = f" at {default_path}" if argument.count(":") == 1 and default_path != "." else ""
+        raise InputError(f"{argument or 'an empty path'} does not exist{where}", _EXPECTED)
+    return found
+
+
+def _sources_in(tree: Tree) -> list[Source]:
     if is_bundle(tree) and not _is_package(tree):
         return [BundleSource(Bundle(tree), _package_around(tree))]
-    if tree.is_dir(_OPERATORS) and (packages := _packages_in(tree.subtree(_OPERATORS), Hub(tree))):
-        return packages
+    hub = Hub(tree)
+    if tree.is_dir(_OPERATORS) and (packages := _packages_in(tree.subtree(_OPERATORS), hub)):
+        return [*packages, *hub_catalogs(hub)]
+    root = tree.parent()
+    if tree.name == CATALOGS_DIR and root and Hub(root).openshift_releases:
+        return [*hub_catalogs(Hub(root))]
     if _is_package(tree):
         return [PackageDirectory(tree, _hub_around(tree.parent()))]
     # Such as bundle/ beside bundle-openshift/, which are no versions of one another.
     bundles = [BundleSource(Bundle(below)) for below in _folders(tree) if _is_whole_bundle(below)]
     if found := [*bundles, *_packages_in(tree, _hub_around(tree))]:
-        return found
+        catalogs = (below for below in _folders(tree) if below.name.startswith("catalog"))
+        return found + [source for c in catalogs if holds_catalog(c) for source in _sources_in(c)]
+    if holds_catalog(tree):
+        return [lone_catalog(tree, tree)]
     raise InputError(f"{tree.path} is no source that olmtool can check", _hint(tree))
-
-
-def _open_tree(argument: str, default_path: str) -> Tree:
-    tree: Tree
-    if argument.startswith(_GIT):
-        from olmtool.sources.git import open_revision
-
-        revision, _, path = argument.removeprefix(_GIT).partition(":")
-        tree = open_revision(revision, path or default_path)
-        exists = bool(tree.entries())
-    else:
-        tree, exists = DiskTree(argument), os.path.exists(argument)
-    if not exists:
-        raise InputError(f"{argument or 'an empty path'} does not exist", _EXPECTED)
-    return tree
 
 
 def _folders(tree: Tree) -> list[Tree]:
@@ -76,9 +119,11 @@ def _looks_like_version(name: str) -> bool:
 def _is_package(tree: Tree) -> bool:
     if _is_whole_bundle(tree):
         return False
-    names = [name for name, _ in tree.entries()]
-    return any(name == CI_FILE or name.endswith("package.yaml") for name in names) or any(
-        _looks_like_version(name) and is_bundle(tree.subtree(name)) for name in names
+    return any(
+        name == CI_FILE
+        or (name.endswith("package.yaml") and not is_catalog_file(tree.file(name)))
+        or (_looks_like_version(name) and is_bundle(tree.subtree(name)))
+        for name, _ in tree.entries()
     )
 
 

@@ -1,0 +1,183 @@
+"""Running the rules on one piece of a validation. This is what a worker process does."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from olmtool.bundle.model import Bundle
+from olmtool.catalog.package_directory import PackageDirectory
+from olmtool.core.findings import Finding, Severity, Skipped, Tenancy
+from olmtool.rules.engine import Outcome, check_bundle, check_catalog, check_graph, run_rules
+from olmtool.rules.novelty import beyond
+from olmtool.rules.selection import Selection
+from olmtool.rules.subjects import PACKAGE, Operator, Shelf
+from olmtool.sources.catalogs import CatalogSource
+from olmtool.sources.graphs import package_upgrades, shelf_upgrades
+from olmtool.sources.published import Published, following
+from olmtool.sources.resolve import BundleSource
+from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.model import Graph
+
+
+class Bundles(NamedTuple):
+    """Bundles that were named one by one. With `--against`, all those of one package."""
+
+    sources: tuple[BundleSource, ...]
+
+
+class PackagePart(NamedTuple):
+    """A run of a package's bundles, which mostly share their files. Part 0 has the graph too."""
+
+    package: PackageDirectory
+    part: int = 0
+    parts: int = 1
+
+
+class Piece(NamedTuple):
+    subject: Bundles | PackagePart | CatalogSource
+    published: Published | None = None
+
+
+class Checked(NamedTuple):
+    outcomes: list[Outcome]
+    paths: list[str]
+    packages: set[str]
+    tenancy: list[Tenancy]
+
+
+def check_piece(piece: Piece, selection: Selection, with_tenancy: bool) -> Checked:
+    checker = _Checker(selection, piece.published, with_tenancy)
+    if isinstance(piece.subject, Bundles):
+        checker.bundles(piece.subject.sources)
+    elif isinstance(piece.subject, PackagePart):
+        checker.package(*piece.subject)
+    else:
+        checker.catalogs(piece.subject)
+    return checker.result
+
+
+class _Checker:
+    def __init__(self, selection: Selection, published: Published | None, tenancy: bool) -> None:
+        self._selection = selection
+        self._published = published
+        self._with_tenancy = tenancy
+        self.result = Checked([], [], set(), [])
+
+    def bundles(self, sources: Sequence[BundleSource]) -> None:
+        for bundle, package in sources:
+            self._bundle(bundle, package)
+            if package:
+                self._package_rules(package, only_own_files=True)
+        new = [source.bundle for source in sources if source.bundle.csv]
+        if self._published and new:
+            name = new[0].package
+            graphs = self._published.graphs_with(name, new)
+            self._graphs(graphs, self._published.graphs(name))
+            if not graphs:
+                reason = f"no published catalog or release of {name} is there to upgrade from"
+                self._skip("graph/stranded", reason)
+
+    def package(self, package: PackageDirectory, part: int, parts: int) -> None:
+        # A copy, so that what it reads is freed with it.
+        package = PackageDirectory(package.tree, package.hub)
+        count = len(package.bundles)
+        for bundle in package.bundles[count * part // parts : count * (part + 1) // parts]:
+            self._bundle(bundle, package)
+        if part == 0:
+            self.result.paths.append(package.path)
+            self.result.packages.add(package.name)
+            self._package_rules(package, only_own_files=False)
+            graphs = package_upgrades(package, package.bundles)
+            old = (
+                self._published.graphs(graphs[0].graph.package)
+                if self._published and graphs
+                else []
+            )
+            self._graphs(following(graphs, old), old)
+
+    def catalogs(self, source: CatalogSource) -> None:
+        target = self._selection.platform.openshift
+        shelves = [place.load() for place in source.places]
+        shelves = [shelf._replace(openshift=shelf.openshift or target) for shelf in shelves]
+        old_shelves = self._published.shelves() if self._published else []
+        for shelf in shelves:
+            self.result.paths.append(shelf.catalog.path)
+            self.result.packages.update(shelf.catalog.packages)
+            same = [old for old in old_shelves if old.openshift == shelf.openshift] or old_shelves
+            known = (o for old in same[-1:] for o in check_catalog(old, self._selection))
+            self._add(beyond(check_catalog(shelf, self._selection), known))
+        by_package: dict[str, list[Upgrades]] = {}
+        for upgrades in shelf_upgrades(shelves):
+            by_package.setdefault(upgrades.graph.package, []).append(upgrades)
+        for name, graphs in by_package.items():
+            old = self._published.only(name).graphs(name) if self._published else []
+            self._graphs(following(graphs, old), old)
+        if len(old_shelves) == 1:
+            self._removed_packages(old_shelves[0], shelves[-1])
+
+    def _removed_packages(self, old: Shelf, new: Shelf) -> None:
+        graphs = [upgrades.graph for upgrades in shelf_upgrades([old])]
+        gone = [graph for graph in graphs if graph.package not in new.catalog.packages]
+        if len(gone) * 2 > len(graphs) > 1:
+            reason = f"{new.catalog.path} lacks most packages of {old.catalog.path}"
+            self._skip("graph/channel-removed", f"{reason}, so it is taken to be a part of it")
+        elif not any(file.error for file in new.catalog.files):
+            for graph in gone:
+                emptied = Upgrades(Graph(graph.package, [], {}), graph)
+                found = check_graph(emptied, self._selection)
+                self._add(outcome for outcome in found if outcome.rule == "graph/channel-removed")
+
+    def _bundle(self, bundle: Bundle, package: PackageDirectory | None) -> None:
+        self.result.paths.append(bundle.path)
+        self.result.packages.add(bundle.package)
+        published = self._published.bundles if self._published else []
+        twin = next((old for old in published if old.name == bundle.name), None)
+        if twin and _same_files(twin, bundle):
+            return
+        outcomes = check_bundle(bundle, self._selection, package)
+        self._add(beyond(outcomes, self._known_in(twin, published)))
+        if self._with_tenancy and bundle.csv:
+            from olmtool.rules.tenancy import describe_tenancy
+
+            operator = Operator(bundle, bundle.csv, self._selection.platform)
+            self.result.tenancy.append(describe_tenancy(operator))
+
+    def _known_in(self, twin: Bundle | None, published: Sequence[Bundle]) -> Iterator[Outcome]:
+        """A new version that repeats an error adds one more broken bundle, so errors stay."""
+        directory = self._published.directory if self._published else None
+        for old in [twin] if twin else published[-1:]:
+            for outcome in check_bundle(old, self._selection, directory):
+                if isinstance(outcome, Finding) and (twin or outcome.severity != Severity.ERROR):
+                    yield outcome
+
+    def _package_rules(self, package: PackageDirectory, only_own_files: bool) -> None:
+        """A hub judges a new version together with the package's own files, such as ci.yaml."""
+        outcomes = run_rules(PACKAGE, package, self._selection, package.name)
+        if only_own_files:
+            others = tuple(f"{tree.path}/" for tree in package.directories)
+            outcomes = (
+                outcome
+                for outcome in outcomes
+                if isinstance(outcome, Skipped)
+                or not f"{outcome.location.path}/".startswith(others)
+            )
+        old = self._published.directory if self._published else None
+        self._add(beyond(outcomes, run_rules(PACKAGE, old, self._selection) if old else ()))
+
+    def _graphs(self, graphs: Iterable[Upgrades], published: Iterable[Upgrades]) -> None:
+        known = (o for upgrades in published for o in check_graph(upgrades, self._selection))
+        found = (o for upgrades in graphs for o in check_graph(upgrades, self._selection))
+        self._add(beyond(found, known))
+
+    def _skip(self, rule: str, reason: str) -> None:
+        if rule in self._selection.ids:
+            self._add([Skipped(rule, reason)])
+
+    def _add(self, outcomes: Iterable[Outcome]) -> None:
+        self.result.outcomes.extend(outcomes)
+
+
+def _same_files(one: Bundle, other: Bundle) -> bool:
+    paths = list(one.tree.walk())
+    return paths == list(other.tree.walk()) and all(
+        one.tree.file(path).content == other.tree.file(path).content for path in paths
+    )

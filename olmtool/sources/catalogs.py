@@ -1,0 +1,85 @@
+"""File-based catalogs as sources: one catalog, or one package in each catalog of a hub."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from olmtool.catalog.load import load_catalog
+from olmtool.catalog.model import Catalog
+from olmtool.catalog.package_directory import CATALOGS_DIR, Hub
+from olmtool.core.document import SourceFile
+from olmtool.core.openshift import OpenShiftRelease
+from olmtool.core.tree import Tree
+from olmtool.rules.subjects import Shelf
+
+_OLM_SCHEMA = re.compile(
+    r"""(?im)(?:^|[{,])\s*["']?schema["']?\s*:\s*["']?olm\.(?:package|channel|bundle|deprec)"""
+)
+_FILES_TO_TRY = 200
+
+
+class CatalogPlace(NamedTuple):
+    """Where a catalog is. Nothing is read until `load`, which a worker process may call."""
+
+    content: Tree | SourceFile
+    hub: Hub | None = None
+    openshift: OpenShiftRelease | None = None
+
+    def load(self) -> Shelf:
+        if isinstance(self.content, Tree):
+            return Shelf(load_catalog(self.content), self.hub, self.openshift)
+        return Shelf(Catalog([self.content], self.content.path), self.hub, self.openshift)
+
+
+class CatalogSource(NamedTuple):
+    path: str
+    places: tuple[CatalogPlace, ...]
+    """Several for a package of a hub: one for each OpenShift release, oldest first."""
+    package: str | None = None
+    """Set if it is known, without reading, to hold just that package."""
+
+
+def is_catalog_file(file: SourceFile) -> bool:
+    """By its text, so that a catalog with a syntax error is still reported as one."""
+    return file.mentions("olm.") and _OLM_SCHEMA.search(file.text) is not None
+
+
+def holds_catalog(tree: Tree) -> bool:
+    visible = (path for path in tree.walk() if "/." not in f"/{path}")
+    return any(is_catalog_file(tree.file(path)) for path in islice(visible, _FILES_TO_TRY))
+
+
+def lone_catalog(content: Tree | SourceFile, folder: Tree | None) -> CatalogSource:
+    """`folder` is the catalog's directory, which may lie in a hub's `catalogs/v4.N`."""
+    hub, openshift = None, None
+    while folder and (above := folder.parent()):
+        if above.name == CATALOGS_DIR and (root := above.parent()):
+            hub, openshift = Hub(root), _release_named(folder.name)
+            break
+        folder = above
+    return CatalogSource(content.path, (CatalogPlace(content, hub, openshift),))
+
+
+def hub_catalogs(hub: Hub, only: str | None = None) -> list[CatalogSource]:
+    """A hub keeps each package of each catalog in a folder of its own."""
+    catalogs = hub.tree.subtree(CATALOGS_DIR)
+    names = [name for name, is_dir in catalogs.entries() if is_dir]
+    by_package: dict[str, list[CatalogPlace]] = {}
+    strays = []
+    for name in sorted(names, key=lambda name: _release_named(name) or ()):
+        catalog, release = catalogs.subtree(name), _release_named(name)
+        for entry, is_dir in catalog.entries():
+            if is_dir and only in (None, entry):
+                place = CatalogPlace(catalog.subtree(entry), hub, release)
+                by_package.setdefault(entry, []).append(place)
+            elif not (is_dir or only) and is_catalog_file(file := catalog.file(entry)):
+                strays.append(CatalogSource(file.path, (CatalogPlace(file, hub, release),)))
+    return strays + [
+        CatalogSource(catalogs.show(f"*/{package}"), tuple(places), package)
+        for package, places in sorted(by_package.items())
+    ]
+
+
+def _release_named(name: str) -> OpenShiftRelease | None:
+    match = re.fullmatch(r"v([0-9]{1,4})\.([0-9]{1,4})", name)
+    return OpenShiftRelease(int(match[1]), int(match[2])) if match else None

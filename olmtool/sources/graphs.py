@@ -1,0 +1,84 @@
+"""The upgrade graphs that a source holds."""
+
+from collections.abc import Callable, Sequence
+
+from olmtool.bundle.model import Bundle
+from olmtool.catalog.package_directory import PackageDirectory
+from olmtool.core.errors import InputError
+from olmtool.rules.subjects import Shelf
+from olmtool.sources.catalogs import CatalogSource, hub_catalogs
+from olmtool.sources.resolve import BundleSource, Source, open_sources
+from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.from_catalog import catalog_graph
+from olmtool.upgrade.from_directory import directory_upgrades
+from olmtool.upgrade.model import Graph
+from olmtool.upgrade.succession import with_bundle
+
+OnUnread = Callable[[InputError], None]
+
+
+def refuse_unread(error: InputError) -> None:
+    raise error
+
+
+def open_graphs(argument: str, on_unread: OnUnread = refuse_unread) -> list[Upgrades]:
+    """A package has several where OpenShift releases differ, oldest first."""
+    sources = open_sources(argument)
+    if len(sources) == 1:
+        sources = with_its_catalogs(sources[0])
+    return [upgrades for source in sources for upgrades in graphs_of(source, on_unread)]
+
+
+def with_its_catalogs(source: Source) -> list[Source]:
+    """The graph of a package that uses catalogs is in the hub's, not in its bundles."""
+    if isinstance(source, PackageDirectory) and source.hub and source.config.uses_fbc:
+        return [source, *hub_catalogs(source.hub, source.name)]
+    return [source]
+
+
+def graphs_of(source: Source, on_unread: OnUnread) -> list[Upgrades]:
+    if isinstance(source, CatalogSource):
+        shelves = [place.load() for place in source.places]
+        for file in (file for shelf in shelves for file in shelf.catalog.files):
+            if file.error:
+                on_unread(file.error)
+        return shelf_upgrades(shelves)
+    bundles = [source.bundle] if isinstance(source, BundleSource) else source.bundles
+    for bundle in bundles:
+        if not bundle.csv:
+            on_unread(_why_no_csv(bundle))
+    if isinstance(source, BundleSource):
+        return [Upgrades(with_bundle(Graph(source.bundle.package, [], {}), source.bundle))]
+    return package_upgrades(source, source.bundles)
+
+
+def _why_no_csv(bundle: Bundle) -> InputError:
+    advice = f"`olmtool validate {bundle.path}` says more"
+    missing = InputError(f"{bundle.path} has no CSV", advice)
+    return next((file.error for file in bundle.manifest_files if file.error), missing)
+
+
+def package_upgrades(package: PackageDirectory, bundles: Sequence[Bundle]) -> list[Upgrades]:
+    """The graphs that the package would have with these bundles."""
+    releases = package.hub.openshift_releases if package.hub else ()
+    name = package.package_naming.usual or package.name
+    return directory_upgrades(bundles, package.config, name, releases)
+
+
+def shelf_upgrades(shelves: Sequence[Shelf]) -> list[Upgrades]:
+    """Each graph is linked to that of the OpenShift release just before."""
+    found = []
+    previous: dict[str, Graph] = {}
+    for shelf in shelves:
+        release = shelf.openshift
+        for package in shelf.catalog.packages.values():
+            # Objects that name a package which is not declared are the catalog rules' to report.
+            if package.name and package.definitions:
+                graph = catalog_graph(package)._replace(openshift=(release,) if release else ())
+                before = previous.get(package.name)
+                follows = (
+                    release and before and (release.major, release.minor - 1) in before.openshift
+                )
+                found.append(Upgrades(graph, before=before if follows else None))
+                previous[package.name] = graph
+    return found
