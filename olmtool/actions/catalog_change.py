@@ -1,0 +1,299 @@
+"""Editing a catalog directory, a catalog file or a template: open, edit, check, then write.
+
+catalog = open_catalog("catalog")
+objects = catalog.objects("acme")
+...  # change, add or drop objects
+catalog.change({"acme": objects}).apply()
+"""
+
+import copy
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from olmtool.actions.catalog_guard import Verdict, judge_edit
+from olmtool.bundle.recipe import Notice
+from olmtool.catalog.edit_files import FileEdit, edit_files, unix_text
+from olmtool.catalog.edit_files import Json as Json
+from olmtool.catalog.edit_templates import (
+    REUSE_HELP,
+    EditableTemplate,
+    SemverTemplate,
+    editable_template,
+)
+from olmtool.catalog.load import load_catalog
+from olmtool.catalog.model import Catalog
+from olmtool.catalog.package_directory import CATALOGS_DIR
+from olmtool.core.document import Node, SourceFile
+from olmtool.core.errors import InputError, OlmtoolError, UsageError, closest
+from olmtool.core.files import change_files, unified_diff
+from olmtool.core.findings import Finding
+from olmtool.core.names import is_dns_label
+from olmtool.core.tree import DiskTree, display_path, read_file
+from olmtool.core.yaml.round_trip import comments
+
+_FILE_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+class EditRefused(OlmtoolError):
+    """The edit would leave the catalog invalid, or strand someone."""
+
+    findings: tuple[Finding, ...] = ()
+    """Located in the files as they would have been."""
+
+
+class FileChange(NamedTuple):
+    path: Path
+    old: str | None
+    """None for a new file."""
+    new: bytes | None
+    """None for a file that goes."""
+
+
+class CatalogChange(NamedTuple):
+    """An edit that has passed the checks. Nothing is written before `apply`."""
+
+    path: str
+    files: tuple[FileChange, ...]
+    """Empty if the catalog is already as the edit wants it."""
+    summary: tuple[str, ...] = ()
+    """What the edit does, in lines for a person."""
+    notices: tuple[Notice, ...] = ()
+    verdict: Verdict = Verdict()
+
+    def diff(self) -> str:
+        return "".join(
+            unified_diff(old, None if new is None else new.decode(), display_path(path))
+            for path, old, new in self.files
+        )
+
+    def apply(self) -> None:
+        """All files change, or none."""
+        if self.files:
+            change_files({file.path: file.new for file in self.files})
+
+
+class EditableCatalog:
+    def __init__(self, path: Path, catalog: Catalog, template: EditableTemplate | None) -> None:
+        self.path = path
+        self.catalog = catalog
+        """For reading. In a template, a bundle may be a stand-in with only a name and a version."""
+        self.template = template
+
+    @property
+    def makes_own_edges(self) -> bool:
+        """A semver template. Of an edit it keeps only which bundles are in each tier's channels."""
+        return isinstance(self.template, SemverTemplate)
+
+    @property
+    def package_names(self) -> list[str]:
+        return [name for name in self.catalog.packages if name]
+
+    def choose_package(self, name: str | None) -> str:
+        """`name` if the catalog has it; without a name, the catalog's only package."""
+        names = self.package_names
+        if name in names or (not name and len(names) == 1):
+            return name or names[0]
+        for file in self.catalog.files:
+            if file.error and (not names or (name and file.mentions(name))):
+                raise file.error
+        if not names:
+            advice = REUSE_HELP if self.template else "add a bundle with `olmtool catalog add`"
+            raise InputError(f"found no package in {self.catalog.path}", advice)
+        if not name:
+            raise UsageError(f"{self.catalog.path} has several packages", "name one with --package")
+        guess = closest(name, names)
+        advice = f"did you mean `{guess}`?" if guess else "`olmtool catalog list` names them"
+        raise UsageError(f"{self.catalog.path} has no package `{name}`", advice)
+
+    def objects(self, package: str) -> list[Json]:
+        """Copies of the package's objects, of every schema. Empty if there is no such package."""
+        for file in self.catalog.files:
+            if file.error and (file.mentions(package) or not file.content):
+                raise file.error  # it may hold a part of the package
+        nodes = self._nodes(package)
+        for node in nodes:
+            _require_editable(node)
+        return copy.deepcopy([node.mapping for node in nodes])
+
+    def change(
+        self,
+        edited: Mapping[str, Sequence[Json]],
+        summary: Sequence[str] = (),
+        abandoned: Collection[str] = (),
+    ) -> CatalogChange:
+        """The change after which each of these packages has these objects, and no others.
+
+        Raises `EditRefused` if that adds an error or strands a user. Everything that a channel
+        had counts as installed somewhere, except the bundles named in `abandoned`.
+        """
+        nodes = [node for package in edited for node in self._nodes(package)]
+        notices: list[Notice] = []
+        contents: dict[SourceFile, bytes | None] = {}
+        if self.template:
+            template = self.template.edited(nodes, [o for each in edited.values() for o in each])
+            before, after = self.catalog, template.catalog
+            if template is not self.template:
+                contents[self.template.file] = template.file.content
+            if template.unchecked:
+                message = f"upgrades were checked without {', '.join(template.unchecked)}"
+                notices.append(Notice(message, REUSE_HELP))
+        else:
+            contents = self._contents(edited)
+            before, after = self._before_and_after({node.file for node in nodes}, contents)
+        verdict = judge_edit(before, after, edited.keys(), abandoned)
+        if verdict.blocking:
+            refusal = EditRefused(
+                f"this edit would break {self.catalog.path}, so no file was changed",
+                "follow the advice above, then run the command again",
+            )
+            refusal.findings = verdict.blocking
+            raise refusal
+        notices += _lost_comments(contents)
+        files = tuple(
+            FileChange(Path(file.path), file.text if os.path.exists(file.path) else None, content)
+            for file, content in contents.items()
+        )
+        return CatalogChange(self.catalog.path, files, tuple(summary), tuple(notices), verdict)
+
+    def _nodes(self, name: str) -> list[Node]:
+        if not (package := self.catalog.packages.get(name)):
+            return []
+        bundles = (bundle.node for bundle in package.bundles)
+        return [
+            *package.definitions,
+            *package.channels,
+            *bundles,
+            *package.others,
+            *package.deprecations,
+        ]
+
+    def _contents(self, edited: Mapping[str, Sequence[Json]]) -> dict[SourceFile, bytes | None]:
+        edits: dict[str, FileEdit] = {}
+        for package, objects in edited.items():
+            nodes = self._nodes(package)
+            edit_files(nodes, objects, nodes[0].file if nodes else self._home(package), edits)
+        return {edit.file: edit.content() for edit in edits.values()}
+
+    def _home(self, package: str) -> SourceFile:
+        """The file for a package that is new."""
+        files = {file.path: file for file in self.catalog.files}
+        path = self.path
+        if not _is_file(path):
+            if not is_dns_label(package):
+                raise UsageError(
+                    f"`{package}` cannot be the name of a package",
+                    "use up to 63 lower-case letters, digits and `-`",
+                )
+            filled = [file for file in files.values() if file.documents]
+            suffix = "json" if filled and all(file.is_json for file in filled) else "yaml"
+            path /= f"{'.' if path.resolve().name == package else package}/catalog.{suffix}"
+        shown = display_path(path)
+        if shown not in files and os.path.lexists(path):
+            raise InputError(
+                f"{shown} exists, but is not part of the catalog",
+                "move it away, or take it out of .indexignore",
+            )
+        return files.get(shown) or SourceFile(shown, b"")
+
+    def _before_and_after(
+        self, own: Collection[SourceFile], contents: Mapping[SourceFile, bytes | None]
+    ) -> tuple[Catalog, Catalog]:
+        """Without the other packages' files, but with every file that would not load."""
+        files = [f for f in self.catalog.files if f in own or f in contents or _is_stray(f)]
+        changed = [SourceFile(f.path, content) for f, content in contents.items() if content]
+        after = [*(file for file in files if file not in contents), *changed]
+        return Catalog(files, self.catalog.path), Catalog(after, self.catalog.path)
+
+
+def open_catalog(
+    path: str | os.PathLike[str],
+    *,
+    create: bool = False,
+    reuse: Sequence[str | os.PathLike[str]] = (),
+    package: str = "",
+) -> EditableCatalog:
+    """A catalog directory, a catalog file or a template. With `create`, it need not exist yet.
+
+    The catalogs in `reuse` tell which bundle each image of a template is; in a hub, the package's
+    own catalogs do. `package` names the package of a semver template where those do not.
+    """
+    if not os.fspath(path):
+        raise UsageError("the path of the catalog is empty", "name a directory or a file")
+    place = Path(path)
+    if create and not os.path.lexists(place):
+        return EditableCatalog(place, Catalog((), display_path(place)), None)
+    catalog = _load(place)
+    known: dict[str, Json] = {}
+    template = editable_template(catalog.files[0], known, package) if _is_file(place) else None
+    if template is None:
+        return EditableCatalog(place, catalog, None)
+    for source in (*map(Path, reuse), *_rendered_in_hub(place)):
+        if not known.keys() >= set(template.images):
+            bundles = (b for each in _load(source).packages.values() for b in each.bundles)
+            known |= {b.image: b.node.mapping for b in bundles if b.image not in known}
+    return EditableCatalog(place, template.catalog, template)
+
+
+def _load(path: Path) -> Catalog:
+    if not os.path.lexists(path):
+        advice = "give a catalog directory, a catalog file or a template"
+        raise InputError(f"{display_path(path)} does not exist", advice)
+    if path.is_dir():
+        return load_catalog(DiskTree(path))
+    file = read_file(path)
+    file.require_documents()
+    return Catalog([file], file.path)
+
+
+def _rendered_in_hub(template: Path) -> list[Path]:
+    """The catalogs of the package, for `operators/<package>/catalog-templates/<template>`."""
+    package = template.resolve().parent.parent
+    catalogs = package.parent.parent / CATALOGS_DIR
+    if package.parent.name != "operators" or not catalogs.is_dir():
+        return []
+    folders = (catalog / package.name for catalog in sorted(catalogs.iterdir(), reverse=True))
+    return [folder for folder in folders if folder.is_dir()]
+
+
+def _is_file(path: Path) -> bool:
+    return not path.is_dir() and (path.exists() or path.suffix in _FILE_SUFFIXES)
+
+
+def _is_stray(file: SourceFile) -> bool:
+    return bool(file.error) or not all(node["schema"].text for node in file.documents)
+
+
+def _require_editable(node: Node) -> None:
+    """Edits may take for granted that names are text, and that `entries` is a list of objects."""
+
+    def require(value: Node, kind: type, noun: str, optional: bool = True) -> None:
+        if not isinstance(value.value, kind) and (value.present or not optional):
+            raise value.error(f"`{value.dotted_path}` must be {noun}", "correct it, then try again")
+
+    schema = node["schema"].text
+    if schema in ("olm.channel", "olm.bundle"):
+        require(node["name"], str, "text", optional=False)
+    if schema in ("olm.channel", "olm.deprecations"):
+        require(node["entries"], list, "a list")
+        for entry in node["entries"]:
+            require(entry, dict, "a mapping", optional=False)
+            if schema == "olm.deprecations":
+                require(entry["reference"], dict, "a mapping", optional=False)
+                continue
+            require(entry["name"], str, "text", optional=False)
+            require(entry["skips"], list, "a list")
+            for edge in (entry["replaces"], entry["skipRange"], *entry["skips"]):
+                require(edge, str, "text")
+
+
+def _lost_comments(contents: Mapping[SourceFile, bytes | None]) -> Iterator[Notice]:
+    for file, content in contents.items():
+        if content is None or file.is_json or not (had := comments(unix_text(file))):
+            continue
+        kept = comments(content.decode().replace("\r\n", "\n"))
+        if lost := Counter(had) - Counter(kept):
+            message = f"the edit drops these comments: {'; '.join(lost)}"
+            yield Notice(message, "put back any that still apply", file.location)

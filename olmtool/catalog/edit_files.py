@@ -1,0 +1,159 @@
+"""Putting a package's edited objects back into the files that they came from.
+
+An object that did not change keeps its bytes, so that the diff shows the edit and nothing else.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from olmtool.catalog.model import (
+    BUNDLE_SCHEMA,
+    CHANNEL_SCHEMA,
+    DEPRECATIONS_SCHEMA,
+    PACKAGE_SCHEMA,
+)
+from olmtool.core.document import Node, SourceFile
+from olmtool.core.yaml.round_trip import comments, edit_yaml
+from olmtool.core.yaml.writer import dump_yaml
+
+Json = dict[str, Any]
+
+_BEFORE_DOCUMENT = re.compile(r"^(?=---(?:\s|\Z))", re.MULTILINE)
+_CONTENT = re.compile(r"^(?:---[ \t]|(?!---|\.\.\.|%))[ \t]*[^\s#]", re.MULTILINE)
+_RANKS = {PACKAGE_SCHEMA: 0, CHANNEL_SCHEMA: 1, BUNDLE_SCHEMA: 2, DEPRECATIONS_SCHEMA: 4}
+
+
+class FileEdit:
+    """One file, as a list of objects with the text of each."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.file = file
+        self.as_json = file.is_json if file.documents else file.name.endswith(".json")
+        self._replaced: dict[int, Json | None] = {}
+        self._added: list[Json] = []
+
+    def replace(self, node: Node, value: Json | None) -> None:
+        self._replaced[node.document] = value
+
+    def add(self, value: Json) -> None:
+        self._added.append(value)
+
+    def content(self) -> bytes | None:
+        """None if no object is left."""
+        parts: list[tuple[Json | None, str]] = []
+        for node, text in self._parts():
+            if node is None or node.document not in self._replaced:
+                parts.append((node.mapping if node else None, text))
+            elif (value := self._replaced[node.document]) is not None:
+                parts.append((value, self._rewritten(text, node.value, value)))
+        for value in self._added:
+            parts.insert(_place([part for part, _ in parts], value), (value, self._text(value)))
+        if all(value is None for value, _ in parts):
+            return None
+        texts = [text if text.endswith("\n") else f"{text}\n" for _, text in parts]
+        if not self.as_json:
+            texts[1:] = [text if text.startswith("---") else f"---\n{text}" for text in texts[1:]]
+        return with_line_ends_of(self.file, "".join(texts))
+
+    def _parts(self) -> list[tuple[Node | None, str]]:
+        """Each document with its text. Text with no node holds only comments."""
+        text, nodes = unix_text(self.file), self.file.documents
+        pieces = _json_pieces(text) if self.file.is_json else _BEFORE_DOCUMENT.split(text)
+        filled = [bool(_CONTENT.search(piece)) for piece in pieces]
+        if sum(filled) != len(nodes):
+            return [(node, self._text(node.value)) for node in nodes]
+        remaining = iter(nodes)
+        pairs = zip(pieces, filled, strict=True)
+        return [(next(remaining) if full else None, piece) for piece, full in pairs if piece]
+
+    def _rewritten(self, text: str, old: Json, new: Json) -> str:
+        if self.as_json:
+            return json_like(text, new)
+        # Without comments, opm's own layout keeps the file equal to a fresh rendering.
+        by_hand = comments(text) or text.removeprefix("---\n") != dump_yaml(old)
+        return (by_hand and edit_yaml(text, old, new)) or self._text(new)
+
+    def _text(self, value: Json) -> str:
+        return json_like(self.file.text, value) if self.as_json else f"---\n{dump_yaml(value)}"
+
+
+def edit_files(
+    nodes: Sequence[Node], objects: Sequence[Json], home: SourceFile, edits: dict[str, FileEdit]
+) -> None:
+    """Note in `edits`, by path, how files change when `objects` take the place of `nodes`.
+
+    A new object goes to the file that has all others of its schema, or else to `home`.
+    """
+
+    def edit_of(file: SourceFile) -> FileEdit:
+        return edits.setdefault(file.path, FileEdit(file))
+
+    pairs, added = pair_up(nodes, objects)
+    for node, value in pairs:
+        if value != node.value:
+            edit_of(node.file).replace(node, value)
+    for value in added:
+        alike = {node.file for node in nodes if node["schema"].value == value["schema"]}
+        edit_of(alike.pop() if len(alike) == 1 else home).add(value)
+
+
+def pair_up(
+    nodes: Sequence[Node], objects: Sequence[Json]
+) -> tuple[list[tuple[Node, Json | None]], list[Json]]:
+    """Each node with what became of it, and the objects that are new."""
+    waiting: dict[tuple[int, str, str], list[Json]] = defaultdict(list)
+    for value in objects:
+        waiting[_order(value)].append(value)
+    pairs = []
+    for node in nodes:
+        alike = waiting[_order(node.mapping)]
+        index = alike.index(node.value) if node.value in alike else 0
+        pairs.append((node, alike.pop(index) if alike else None))
+    return pairs, sorted((value for alike in waiting.values() for value in alike), key=_order)
+
+
+def unix_text(file: SourceFile) -> str:
+    return file.text.replace("\r\n", "\n")
+
+
+def with_line_ends_of(file: SourceFile, text: str) -> bytes:
+    return (text.replace("\n", "\r\n") if "\r\n" in file.text else text).encode()
+
+
+def json_like(model: str, value: Json) -> str:
+    """JSON with the indent of `model`; without a model, opm's."""
+    indented = re.search(r"\{\r?\n([ \t]+)", model)
+    if model.strip() and not indented:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")) + "\n"
+    return json.dumps(value, ensure_ascii=False, indent=indented[1] if indented else 4) + "\n"
+
+
+def _json_pieces(text: str) -> list[str]:
+    pieces, start = [], 0
+    decoder, space = json.JSONDecoder(), re.compile(r"\s*")
+    while (found := space.match(text, start)) and found.end() < len(text):
+        end = decoder.raw_decode(text, found.end())[1]
+        end += text.startswith("\n", end)
+        pieces.append(text[start:end])
+        start = end
+    return pieces
+
+
+def _order(value: Json) -> tuple[int, str, str]:
+    """opm's order within a package, which also tells its objects apart."""
+    schema = str(value.get("schema"))
+    return _RANKS.get(schema, 3), schema, str(value.get("name", ""))
+
+
+def _package_of(value: Json) -> str:
+    return str(value.get("name" if value.get("schema") == PACKAGE_SCHEMA else "package", ""))
+
+
+def _place(values: Sequence[Json | None], new: Json) -> int:
+    """After the last object of its package that opm would write before it."""
+    own = [(i, v) for i, v in enumerate(values) if v and _package_of(v) == _package_of(new)]
+    earlier = [index for index, value in own if _order(value) <= _order(new)]
+    return earlier[-1] + 1 if earlier else own[0][0] if own else len(values)

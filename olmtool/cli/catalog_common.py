@@ -1,0 +1,78 @@
+"""What the commands that edit a catalog share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from olmtool.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from olmtool.actions.catalog_change import CatalogChange
+    from olmtool.core.config import Config
+    from olmtool.core.findings import Finding
+
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Check the edit and print its diff, but change no file."
+)
+
+package_option = click.option(
+    "--package", metavar="NAME", help="The package, where the catalog has several."
+)
+
+reuse_option = click.option(
+    "--reuse",
+    metavar="CATALOG",
+    multiple=True,
+    help="For a template: a catalog rendered from it, which tells what bundle each image is.",
+)
+
+
+def catalog_path(argument: str | None, config: "Config") -> str:
+    """The CATALOG argument, or else `catalog.path` of olmtool.yaml."""
+    if argument is not None:
+        return argument
+    if not (node := config["catalog"]["path"]).present:
+        raise UsageError("no catalog was given", "name it, or set `catalog.path` in olmtool.yaml")
+    return str(config.path(node))
+
+
+def carry_out(plan: Callable[[], "CatalogChange"], dry_run: bool) -> None:
+    """Make the change that `plan` returns, or print its diff. A refusal shows its findings."""
+    from olmtool.actions.catalog_change import EditRefused
+    from olmtool.core.tree import display_path
+    from olmtool.report.generation import format_notice
+    from olmtool.report.wording import count, one_line
+
+    try:
+        change = plan()
+    except EditRefused as refusal:
+        for finding in refusal.findings:
+            _show(finding)
+        raise
+    if dry_run:
+        click.echo(change.diff(), nl=False)
+    else:
+        change.apply()
+    for notice in change.notices:
+        click.echo(format_notice(notice), err=True)
+    for finding in change.verdict.warnings:
+        _show(finding)
+    lines = [f"skipped {rule}: {reason}" for rule, reason in change.verdict.skipped]
+    if inherited := change.verdict.inherited:
+        lines.append(f"{change.path} has {count(len(inherited), 'error')} from before this edit:")
+        lines += [f"  {f.location}: {f.rule}: {f.message}" for f in inherited]
+    if change.files:
+        lines += change.summary
+        write, remove = ("would write", "would remove") if dry_run else ("wrote", "removed")
+        lines += [f"{write if f.new else remove} {display_path(f.path)}" for f in change.files]
+    else:
+        lines.append(f"{change.path}: up to date")
+    click.echo("\n".join(map(one_line, lines)), err=True)
+
+
+def _show(finding: "Finding") -> None:
+    from olmtool.report.text import format_diagnostic
+
+    parts = finding.severity, finding.message, finding.location, finding.help, finding.rule
+    click.echo(format_diagnostic(*parts) + "\n", err=True)
