@@ -3,8 +3,10 @@
 import base64
 from typing import Any
 
+from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CSV_KIND
 from olmtool.catalog.go_json import Layout, Leaf, laid_out, with_sorted_keys
+from olmtool.catalog.renderable import require_types
 from olmtool.catalog.write import CatalogObject
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError
@@ -54,13 +56,12 @@ _METADATA: Layout = {
 }
 
 
-def csv_metadata_property(csv: Node) -> dict[str, Any]:
-    spec = {key.lower(): value for key, value in csv["spec"].mapping.items()}
+def csv_metadata_property(csv: Csv) -> dict[str, Any]:
     fields = {
-        **spec,
-        "annotations": csv["metadata"]["annotations"].value,
-        "labels": csv["metadata"]["labels"].value,
-        "crddescriptions": spec.get("customresourcedefinitions"),
+        **csv.spec.mapping,
+        "annotations": csv.annotations.value,
+        "labels": require_types(csv.decoded)["metadata"]["labels"].value,
+        "crdDescriptions": csv.spec["customresourcedefinitions"].value,
     }
     return {"type": CSV_METADATA_PROPERTY, "value": laid_out(with_sorted_keys(fields), _METADATA)}
 
@@ -83,16 +84,25 @@ def property_values(rendered: CatalogObject, kind: str) -> list[Node]:
     return [item["value"] for item in root["properties"] if item["type"].text == kind]
 
 
-def embedded_csv(rendered: CatalogObject) -> Node | None:
+def embedded_csv(rendered: CatalogObject) -> Csv | None:
     """The CSV among the bundle's `olm.bundle.object` properties."""
     for value in property_values(rendered, OBJECT_PROPERTY):
         try:
-            file = SourceFile(value.file.path, base64.b64decode(value["data"].text))
+            file = SourceFile(
+                f"<a manifest of {value.file.path}>", base64.b64decode(value["data"].text)
+            )
         except ValueError:
             raise InputError(
                 f"an {OBJECT_PROPERTY} of {rendered.get('name')} is not base64",
                 "render the bundle again",
             ) from None
         if file.mentions(CSV_KIND) and file.root["kind"].text == CSV_KIND:
-            return file.root
+            return Csv.decode(file.root)
     return None
+
+
+def csv_icon(csv: Csv) -> dict[str, Any] | None:
+    """The first icon, even an empty one, as an `olm.package` holds it."""
+    icon = csv.spec["icon"][0]
+    data = "".join(icon["base64data"].text.split()) if icon["base64data"].present else None
+    return {"base64data": data, "mediatype": icon["mediatype"].text} if icon.present else None

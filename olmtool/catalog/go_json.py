@@ -7,6 +7,8 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any, TypeAlias
 
+from olmtool.core.shape import ANY, STRING, ListOf, Shape, Struct
+
 
 class Leaf(Enum):
     ANY = auto()
@@ -18,7 +20,7 @@ class Leaf(Enum):
 Layout: TypeAlias = "Mapping[str, Layout] | list[Layout] | Leaf | str | int | None"
 """A struct's fields in order, a list of one item's layout, a leaf, or a scalar's zero value.
 
-A field whose name ends in `?` is left out when it is empty.
+None is a string that stays null when it is unset. A field whose name ends in `?` is left out when it is empty.
 """
 
 _ODD_NUMBER = re.compile(r"[0-9]e-0|[0-9]{19}")
@@ -53,6 +55,15 @@ def _struct(value: dict[str, Any], layout: Mapping[str, Layout], keep: bool) -> 
     if keep:
         result.update((key, item) for key, item in value.items() if key not in used)
     return result
+
+
+def shape_of(layout: Layout) -> Shape:
+    """The types that decoding into the layout demands of its structs, lists and strings."""
+    if isinstance(layout, dict):
+        return Struct({name.removesuffix("?"): shape_of(inner) for name, inner in layout.items()})
+    if isinstance(layout, list):
+        return ListOf(shape_of(layout[0]))
+    return STRING if layout is None or isinstance(layout, str) else ANY
 
 
 def with_sorted_keys(value: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from olmtool.bundle.csv import Csv
+from olmtool.bundle.format import CSV_KIND
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.properties import declared_properties
 from olmtool.catalog.csv_metadata import (
@@ -13,9 +14,9 @@ from olmtool.catalog.csv_metadata import (
     csv_metadata_property,
     with_csv_metadata,
 )
-from olmtool.catalog.go_json import Layout, compact_json, laid_out, with_sorted_keys
+from olmtool.catalog.go_json import Layout, Leaf, compact_json, laid_out, with_sorted_keys
 from olmtool.catalog.model import BUNDLE_SCHEMA, PACKAGE_SCHEMA
-from olmtool.catalog.renderable import require_renderable
+from olmtool.catalog.renderable import Warn, require_renderable
 from olmtool.catalog.write import RELATED_IMAGES, CatalogObject
 from olmtool.crd.model import Gvk
 
@@ -25,22 +26,26 @@ _Property = dict[str, Any]
 
 _GVK_PROPERTY = "olm.gvk"
 _GVK: Layout = {"group": "", "kind": "", "version": ""}
-_DEPENDENCY: Layout = {"type": "", "value": None}
+_DEPENDENCY: Layout = {"type": "", "value": Leaf.ANY}
 
 
-def render_bundle(bundle: Bundle, image: str, csv_metadata: bool) -> CatalogObject:
+def render_bundle(
+    bundle: Bundle, image: str, csv_metadata: bool, warn: Warn | None = None
+) -> CatalogObject:
     """Raises InputError if the result would be wrong, or lack something that the bundle says.
 
+    With `warn`, what opm would leave out unasked is reported there instead, and left out too.
     Without an image the manifests stay, whatever `csv_metadata` is: OLM installs from them.
     """
-    csv = require_renderable(bundle)
+    csv = require_renderable(bundle, warn)
     found = [_package(bundle, csv), *_provided(bundle, csv), *_required(bundle, csv)]
     properties = _in_order([*found, *_passed_through(bundle)])
     if csv_metadata and image:
         properties = [item for item in properties if item["type"] != OBJECT_PROPERTY]
-        properties.append(csv_metadata_property(csv.node))
+        properties.append(csv_metadata_property(csv))
     else:
-        manifests = (compact_json(manifest.value).encode() for manifest in bundle.objects)
+        extra = [node.file for node in bundle.objects_of_kind(CSV_KIND)[1:]]
+        manifests = (compact_json(n.value).encode() for n in bundle.objects if n.file not in extra)
         encoded = sorted(base64.b64encode(manifest).decode() for manifest in manifests)
         properties += [{"type": OBJECT_PROPERTY, "value": {"data": data}} for data in encoded]
     rendered = {"schema": BUNDLE_SCHEMA, "name": csv.name, "package": bundle.package}

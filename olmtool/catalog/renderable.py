@@ -1,18 +1,28 @@
 """What stops a bundle from being rendered: whatever opm refuses, or would leave out unasked."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 from olmtool.bundle import format
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.properties import PROPERTIES_ANNOTATION
+from olmtool.bundle.recipe import Notice
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError
 from olmtool.core.location import Location
 from olmtool.core.shape import ANY, STRING, Decoded, ListOf, Problem, Struct, decode, strings
 from olmtool.crd.model import CRD_V1, CRD_V1BETA1
 
+_SPEC_READ = (
+    "version",
+    "release",
+    "install",
+    "relatedImages",
+    "customresourcedefinitions",
+    "apiservicedefinitions",
+)
 _TYPED_VALUES = ListOf(Struct({"type": STRING, "value": ANY}))
 _VALUE_SHAPES = {
     "olm.gvk": Struct(strings("group kind version")),
@@ -20,30 +30,37 @@ _VALUE_SHAPES = {
 }
 
 
-def require_renderable(bundle: Bundle) -> Csv:
-    """The bundle's CSV. Raises the first problem."""
-    for file in (*bundle.manifest_files, *bundle.metadata_files):
-        file.require_documents()
+Warn = Callable[[Notice], None]
+
+
+def require_renderable(bundle: Bundle, warn: Warn | None = None) -> Csv:
+    """The bundle's CSV. Raises the first problem, but passes to `warn` those that opm lets by."""
+    for problem in _left_out(bundle):
+        if warn is None:
+            raise problem
+        warn(Notice(f"left out of the catalog: {problem.message}", problem.help, problem.location))
     csv = bundle.csv
     if csv is None:
         raise InputError(
-            f"{bundle.path} has no {format.CSV_KIND}",
+            f"{bundle.path} has no {format.CSV_KIND} that can be read",
             f"put the CSV in {format.MANIFESTS_DIR}/, in a file of its own",
             Location(bundle.manifests_tree.path),
         )
-    for problems in (_left_out(bundle), _identity(bundle, csv), _apis(bundle, csv)):
-        for problem in problems:
-            raise problem
+    for problem in chain(_identity(bundle, csv), _apis(bundle, csv)):
+        raise problem
     for listed in (bundle.dependencies, bundle.properties, _annotated_properties(csv)):
-        _require_typed_values(listed)
+        if not isinstance(listed, InputError):
+            _require_typed_values(listed)
     return csv
 
 
-def require_types(decoded: Decoded) -> Node:
+def require_types(decoded: Decoded, *within: Node) -> Node:
     """The decoded node. opm decodes from JSON, so nothing turns a number into a string."""
     for departure in decoded.having(Problem.WRONG_TYPE, Problem.NON_STRING):
-        fault = departure.type_fault()
-        raise departure.node.error(fault.message, fault.help)
+        path = departure.node.path
+        if not within or any(path[: len(part.path)] == part.path[: len(path)] for part in within):
+            fault = departure.type_fault()
+            raise departure.node.error(fault.message, fault.help)
     return decoded.node
 
 
@@ -56,10 +73,11 @@ def require_distinct_keys(node: Node) -> None:
 
 
 def _left_out(bundle: Bundle) -> Iterator[InputError]:
+    yield from (f.error for f in (*bundle.manifest_files, *bundle.metadata_files) if f.error)
     for file in bundle.manifest_files:
         if len(file.documents) > 1:
             yield file.documents[1].error(
-                "only the first document of a manifest is read, so this one would be lost",
+                "only the first document of a manifest is read, and this is the second",
                 "move it to a file of its own",
             )
         if file.documents and not file.root["kind"].text:
@@ -69,10 +87,12 @@ def _left_out(bundle: Bundle) -> Iterator[InputError]:
             )
     for extra in bundle.objects_of_kind(format.CSV_KIND)[1:]:
         yield extra["kind"].error("the bundle has a second CSV", "remove one of the two")
+    if bundle.csv and isinstance(annotated := _annotated_properties(bundle.csv), InputError):
+        yield annotated
 
 
 def _identity(bundle: Bundle, csv: Csv) -> Iterator[InputError]:
-    require_types(csv.decoded)
+    require_types(csv.decoded, csv.node["metadata"], *(csv.spec[key] for key in _SPEC_READ))
     if not bundle.package:
         yield bundle.annotations.error(
             "the bundle's annotations name no package",
@@ -106,16 +126,16 @@ def _apis(bundle: Bundle, csv: Csv) -> Iterator[InputError]:
             )
 
 
-def _annotated_properties(csv: Csv) -> Node:
+def _annotated_properties(csv: Csv) -> Node | InputError:
     annotation = csv.annotations[PROPERTIES_ANNOTATION]
     try:
         value = json.loads(annotation.text.strip() or "[]")
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()  # it must be writable too
     except (ValueError, RecursionError) as error:
-        raise annotation.error(
-            f"{PROPERTIES_ANNOTATION} is not valid JSON, so its properties would be lost: {error}",
+        return annotation.error(
+            f"{PROPERTIES_ANNOTATION} is not valid JSON: {error}",
             'write a list such as \'[{"type": "olm.maxOpenShiftVersion", "value": "4.18"}]\'',
-        ) from None
+        )
     return annotation.with_value(value)
 
 

@@ -4,8 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from olmtool.bundle.csv import Csv
-from olmtool.catalog.csv_metadata import CSV_METADATA_PROPERTY, embedded_csv, property_values
+from olmtool.catalog.csv_metadata import (
+    CSV_METADATA_PROPERTY,
+    csv_icon,
+    embedded_csv,
+    property_values,
+)
 from olmtool.catalog.model import CHANNEL_SCHEMA, PACKAGE_SCHEMA
 from olmtool.catalog.renderable import require_distinct_keys, require_types
 from olmtool.catalog.write import CatalogObject
@@ -148,7 +152,7 @@ def _channels(tier: str, kind: str, listed: list[_Release]) -> Iterator[tuple[st
 
 
 def _entries(listed: list[_Release]) -> dict[str, dict[str, Any]]:
-    """The last of each minor replaces the last of the one before, and skips the rest of its major."""
+    """A minor's last version replaces that of the minor before, and skips all else in its major."""
     entries: dict[str, dict[str, Any]] = {r.name: {"name": r.name} for r in listed}
     for _, major in groupby(listed, lambda release: release.version.major):
         seen: set[str] = set()
@@ -170,14 +174,8 @@ def _package(default_channel: str, head: CatalogObject) -> CatalogObject:
         "defaultChannel": default_channel,
     }
     csv = embedded_csv(head)
-    specs = [Csv.decode(csv).spec] if csv else property_values(head, CSV_METADATA_PROPERTY)
-    for spec in specs[:1]:
-        if (icon := spec["icon"][0]).present:
-            data = icon["base64data"]
-            package["icon"] = {
-                "base64data": "".join(data.text.split()) if data.present else None,
-                "mediatype": icon["mediatype"].text,
-            }
-        if spec["description"]:
-            package["description"] = spec["description"].text
+    if csv and (icon := csv_icon(csv)):
+        package["icon"] = icon
+    for described in [csv.spec] if csv else property_values(head, CSV_METADATA_PROPERTY):
+        package["description"] = described["description"].text
     return package

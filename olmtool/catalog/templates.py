@@ -42,6 +42,7 @@ def expand_template(root: Node, render: RenderImages) -> list[CatalogObject]:
 
 
 def basic_entries(root: Node) -> Node:
+    """The list of a basic template, in which each item has a `schema`."""
     entries = require_types(decode(root, _BASIC))["entries"]
     if not entries.present:
         raise root.error("the template has no `entries`", "list the catalog's objects there")

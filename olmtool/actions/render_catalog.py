@@ -1,0 +1,145 @@
+"""`catalog render`: bundles, catalogs and templates as one stream of catalog objects."""
+
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, NamedTuple
+
+from olmtool.bundle.recipe import Notice
+from olmtool.catalog.ci_config import TemplateType
+from olmtool.catalog.csv_metadata import OBJECT_PROPERTY, property_values, with_csv_metadata
+from olmtool.catalog.model import BUNDLE_SCHEMA
+from olmtool.catalog.normalise import normalised
+from olmtool.catalog.package_directory import PackageDirectory
+from olmtool.catalog.renderable import Warn
+from olmtool.catalog.templates import basic_entries, is_template, template_schema
+from olmtool.catalog.write import CatalogObject
+from olmtool.core.document import Node, SourceFile
+from olmtool.core.errors import InputError, UsageError
+from olmtool.core.files import write_file
+from olmtool.core.limits import MAX_FILE_BYTES
+from olmtool.core.tree import read_file
+from olmtool.sources.catalogs import CatalogSource
+from olmtool.sources.resolve import BundleSource, open_path, open_sources
+from olmtool.sources.template_bundles import TemplateBundles, open_reused
+
+_SQLITE_MAGIC = b"SQLite format 3\0"
+
+
+class RenderOptions(NamedTuple):
+    csv_metadata: bool = False
+    """Whether bundles that have an image get `olm.csv.metadata` in place of their manifests."""
+    image_template: str = ""
+    """The reference of each bundle directory, such as `example.com/{{.Package}}:v{{.Version}}`."""
+    reuse: Sequence[str] = ()
+    """Catalogs that hold the images of a template, already rendered."""
+
+
+def render_catalog(
+    sources: Sequence[str], options: RenderOptions, warn: Warn, stdin: BinaryIO | None = None
+) -> list[CatalogObject]:
+    """The objects of all sources, unvalidated, for `catalog_text`. The source `-` is `stdin`."""
+    renderer = _Renderer(options, warn)
+    objects: list[CatalogObject] = []
+    for argument in sources:
+        found = _read_stdin(stdin) if argument == "-" else open_path(argument)
+        rendered = list(
+            renderer.file(found) if isinstance(found, SourceFile) else renderer.directory(argument)
+        )
+        if not rendered:
+            advice = "give a bundle, a package directory, a catalog or a template"
+            raise InputError(f"{found.path} holds nothing to render", advice)
+        objects += rendered
+    return objects
+
+
+def write_catalog(path: str, text: str) -> None:
+    """Replace the file in one step, unless it is a template: nothing could bring that back."""
+    old = read_file(path)
+    if any(map(old.mentions, ("olm.template.", TemplateType.SEMVER))) and is_template(old.root):
+        raise UsageError(f"{old.path} is a template", "write the catalog to another file")
+    write_file(path, text)
+
+
+def _read_stdin(stdin: BinaryIO | None) -> SourceFile:
+    if stdin is None or stdin.isatty():
+        raise UsageError("nothing is piped in", "pipe in a catalog or a template, or name its file")
+    if len(content := stdin.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+        advice = "split the catalog into files, and name their directory"
+        raise InputError(f"the input is larger than {MAX_FILE_BYTES >> 20} MiB", advice)
+    return SourceFile("<stdin>", content)
+
+
+class _Renderer:
+    def __init__(self, options: RenderOptions, warn: Warn) -> None:
+        self.csv_metadata = options.csv_metadata
+        self.warn = warn
+        reuse = open_reused(options.reuse)
+        self.bundles = TemplateBundles(reuse, options.image_template, options.csv_metadata, warn)
+
+    def file(self, file: SourceFile) -> Iterator[CatalogObject]:
+        for document in _documents(file):
+            if is_template(document):
+                yield from self._template(document)
+            else:
+                yield self._object(document)
+
+    def directory(self, argument: str) -> Iterator[CatalogObject]:
+        sources = open_sources(argument)
+        places = [p for s in sources if isinstance(s, CatalogSource) for p in s.places]
+        if places and max(len(places), len(sources)) > 1:
+            raise InputError(
+                f"{argument} holds several sources that may describe the same bundles",
+                f"name the one to render, such as {places[0].content.path}",
+            )
+        for source in sources:
+            if isinstance(source, BundleSource):
+                yield self.bundles.render_directory(source.bundle)
+            elif isinstance(source, PackageDirectory):
+                yield from self._package(source)
+        for place in places:
+            for file in place.load().catalog.files:
+                yield from map(self._object, _documents(file))
+
+    def _package(self, package: PackageDirectory) -> Iterator[CatalogObject]:
+        if package.package_manifest and not package.bundles:
+            raise InputError(
+                "the package manifest format is not supported",
+                "convert it with `operator-sdk pkgman-to-bundle`",
+                package.package_manifest.location,
+            )
+        return map(self.bundles.render_directory, package.bundles)
+
+    def _template(self, template: Node) -> list[CatalogObject]:
+        objects = self.bundles.expand(template)
+        if template_schema(template) != TemplateType.BASIC:
+            return objects
+        return [
+            item if entry["schema"].text == BUNDLE_SCHEMA else self._object(entry)
+            for entry, item in zip(basic_entries(template), objects, strict=True)
+        ]
+
+    def _object(self, document: Node) -> CatalogObject:
+        item = normalised(document, self.warn)
+        if is_template(document):
+            message = "a template inside a catalog is copied as it is, not expanded"
+            self.warn(Notice(message, "name its file to render it", document.location))
+        if not (self.csv_metadata and item.get("schema") == BUNDLE_SCHEMA):
+            return item
+        try:
+            item = with_csv_metadata(item)
+        except InputError as error:
+            raise document["name"].error(error.message, error.help) from None
+        if property_values(item, OBJECT_PROPERTY):
+            message = f"{item.get('name')} keeps its whole manifests"
+            advice = "to migrate, a bundle needs an `image`, a CSV and no CSV metadata yet"
+            self.warn(Notice(message, advice, document["name"].location))
+        return item
+
+
+def _documents(file: SourceFile) -> Sequence[Node]:
+    if file.content.startswith(_SQLITE_MAGIC):
+        raise InputError(
+            "SQLite indexes are not supported",
+            "turn it into a file-based catalog with `opm migrate`",
+            file.location,
+        )
+    return file.require_documents()

@@ -1,0 +1,186 @@
+"""Where the bundles that a template names come from: a catalog that has them, or a directory."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from olmtool.bundle.model import Bundle, is_bundle
+from olmtool.bundle.recipe import Notice
+from olmtool.catalog.ci_config import TemplateType
+from olmtool.catalog.csv_metadata import (
+    CSV_METADATA_PROPERTY,
+    OBJECT_PROPERTY,
+    csv_icon,
+    embedded_csv,
+    with_csv_metadata,
+)
+from olmtool.catalog.image_template import ImageTemplate
+from olmtool.catalog.model import CHANNEL_SCHEMA, Catalog, CatalogBundle, CatalogPackage
+from olmtool.catalog.normalise import normalised
+from olmtool.catalog.render import render_bundle
+from olmtool.catalog.renderable import Warn
+from olmtool.catalog.templates import expand_template, template_schema
+from olmtool.catalog.write import CatalogObject
+from olmtool.core.document import Node
+from olmtool.core.errors import InputError
+from olmtool.core.image_reference import parse_image_reference
+from olmtool.core.location import Location
+from olmtool.core.tree import Tree
+from olmtool.sources.catalogs import CatalogSource
+from olmtool.sources.resolve import open_path, open_sources
+
+
+class _Reusable(NamedTuple):
+    bundle: CatalogBundle
+    package: CatalogPackage
+
+
+def open_reused(arguments: Sequence[str]) -> list[Catalog]:
+    """The catalogs that `--reuse` names."""
+    catalogs = []
+    for argument in arguments:
+        sources = [s for s in open_sources(argument) if isinstance(s, CatalogSource)]
+        if not sources:
+            raise InputError(f"{argument} holds no catalog to reuse", "give a rendered catalog")
+        catalogs += [place.load().catalog for source in sources for place in source.places]
+    return catalogs
+
+
+class TemplateBundles:
+    """Renders what a template's `image` values stand for, each once.
+
+    Without `warn`, a directory that would lose something in rendering is an error.
+    """
+
+    def __init__(
+        self,
+        reuse: Sequence[Catalog] = (),
+        image_template: str = "",
+        csv_metadata: bool = False,
+        warn: Warn | None = None,
+    ) -> None:
+        self._reuse = reuse
+        self._image_template = ImageTemplate(image_template)
+        self._csv_metadata = csv_metadata
+        self._warn_of_loss = warn
+        self._warn: Warn = warn or (lambda notice: None)
+        self._rendered: dict[tuple[str, str], CatalogObject] = {}
+        self._origins: dict[str, Bundle | _Reusable] = {}
+        self._names_by_image: dict[str, str] = {}
+
+    def expand(self, template: Node) -> list[CatalogObject]:
+        """The catalog that the template stands for."""
+        objects = expand_template(template, self.render)
+        if template_schema(template) == TemplateType.SEMVER:
+            package = objects[0]
+            channels = {item["name"]: item for item in objects if item["schema"] == CHANNEL_SCHEMA}
+            head = channels[package["defaultChannel"]]["entries"][-1]["name"]
+            if "icon" not in package and (icon := self._icon(head)):
+                package["icon"] = icon
+        return objects
+
+    def render(self, images: Sequence[Node]) -> list[CatalogObject]:
+        """An `olm.bundle` for each `image` node, in their order."""
+        keys = [(image.file.path, image.text) for image in images]
+        unresolved: dict[str, Node] = {}
+        for key, image in zip(keys, images, strict=True):
+            if key in self._rendered:
+                continue
+            if reusable := self._reusable.get(image.text):
+                self._rendered[key] = self._reused(reusable, image)
+            elif bundle := local_bundle(image):
+                self._rendered[key] = self.render_directory(bundle, image.location)
+            else:
+                unresolved.setdefault(image.text, image)
+        if unresolved:
+            raise _unresolved(list(unresolved.values()))
+        return [self._rendered[key] for key in keys]
+
+    def render_directory(self, bundle: Bundle, named_at: Location | None = None) -> CatalogObject:
+        """`named_at` is the line of a template that names the directory."""
+        image = self._image_template.reference(bundle)
+        rendered = render_bundle(bundle, image, self._csv_metadata, self._warn_of_loss)
+        self._origins[bundle.name] = bundle
+        where = named_at or Location(bundle.path)
+        if not image and (named_at or self._csv_metadata):
+            message = f"{bundle.name} has no image, so the catalog holds its whole manifests"
+            self._warn(Notice(message, "name its image with --image-ref-template", where))
+        if image and (first := self._names_by_image.setdefault(image, bundle.name)) != bundle.name:
+            message = f"{first} and {bundle.name} would both be the image {image}"
+            raise InputError(message, "put {{.Version}} or {{.Name}} in the reference", where)
+        return rendered
+
+    @cached_property
+    def _reusable(self) -> dict[str, _Reusable]:
+        """By image. The first in the form that was asked for wins, or else the first."""
+        for catalog in self._reuse:
+            for file in catalog.files:
+                file.require_documents()
+        found = [
+            _Reusable(bundle, package)
+            for catalog in self._reuse
+            for package in catalog.packages.values()
+            for bundle in package.bundles
+            if bundle.image and bundle.package_property
+        ]
+        form = CSV_METADATA_PROPERTY if self._csv_metadata else OBJECT_PROPERTY
+        found.sort(key=lambda reusable: not reusable.bundle.properties(form))
+        return {reusable.bundle.image: reusable for reusable in reversed(found)}
+
+    def _reused(self, reusable: _Reusable, image: Node) -> CatalogObject:
+        bundle = reusable.bundle
+        rendered = normalised(bundle.node, self._warn, keep_key_order=True)
+        self._origins[bundle.name] = reusable
+        if self._csv_metadata:
+            return with_csv_metadata(rendered)
+        if bundle.properties(CSV_METADATA_PROPERTY):
+            message = f"{bundle.name} stays as {CSV_METADATA_PROPERTY}: {bundle.node.file.path} "
+            advice = "add --migrate if the catalog is for OpenShift 4.17 or later; "
+            advice += f"otherwise reuse a catalog with {OBJECT_PROPERTY}"
+            self._warn(Notice(message + "lacks its manifests", advice, image.location))
+        return rendered
+
+    def _icon(self, name: str) -> dict[str, Any] | None:
+        """CSV metadata has none, so it is the CSV's or, failing that, the reused package's."""
+        origin = self._origins[name]
+        if isinstance(origin, Bundle):
+            return csv_icon(origin.csv) if origin.csv else None
+        if csv := embedded_csv(origin.bundle.node.mapping):
+            return csv_icon(csv)
+        icons = (normalised(node, self._warn).get("icon") for node in origin.package.definitions)
+        return next(icons, None)
+
+
+def local_bundle(image: Node) -> Bundle | None:
+    """The directory that an `image` names, if there is one. Its path starts at the template."""
+    template = image.file.path
+    if template.startswith("git:"):
+        revision, _, path = template.removeprefix("git:").partition(":")
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), image.text))
+        argument = f"git:{revision}:{beside}"
+    else:
+        argument = os.path.join(os.path.dirname(template) or os.curdir, image.text)
+    try:
+        found = open_path(argument)
+    except InputError:
+        return None
+    if not (isinstance(found, Tree) and is_bundle(found)):
+        advice = "name a directory that holds manifests/ and metadata/"
+        raise image.error(f"{found.path} is not a bundle", advice)
+    return Bundle(found)
+
+
+def _unresolved(images: list[Node]) -> InputError:
+    first = images[0]
+    if parse_image_reference(first.text) is None:
+        return first.error(
+            f"`{first.text}` is neither a directory nor an image reference",
+            "correct it; the path of a bundle directory starts at the template's folder",
+        )
+    more = f" (and {len(images) - 1} more)" if len(images) > 1 else ""
+    return first.error(
+        f"this version of olmtool cannot pull {first.text}{more}",
+        "give --reuse a catalog that already has the bundle, or name the bundle's directory here",
+    )
