@@ -7,7 +7,7 @@ from typing import NamedTuple
 from olmtool.bundle import format
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.properties import declared_properties, max_openshift_version
-from olmtool.catalog.ci_config import CiConfig, UpdateGraph
+from olmtool.catalog.ci_config import CiConfig
 from olmtool.core.openshift import OpenShiftRelease, OpenShiftVersions, parse_openshift_versions
 from olmtool.core.versions import IdentifiersKey, Version, identifiers_key
 from olmtool.upgrade.analysis import Upgrades
@@ -83,10 +83,15 @@ def opm_order(release: Release) -> tuple[Version | tuple[()], IdentifiersKey]:
     return release.version or (), identifiers_key(release.version.build if release.version else "")
 
 
-def directory_mode(config: CiConfig | None) -> Mode:
-    if config and config.uses_fbc:
+def directory_mode(config: CiConfig | None) -> Mode | None:
+    """None if `ci.yaml` is unreadable or names another mode: a guess would raise false alarms."""
+    if config is None:
+        return Mode.REPLACES
+    if config.uses_fbc:
         return Mode.CATALOG
-    return Mode.SEMVER if config and config.update_graph is UpdateGraph.SEMVER else Mode.REPLACES
+    if config.update_graph:
+        return Mode(config.update_graph.value)
+    return None if config.uses_fbc is None or config.node["updateGraph"] else Mode.REPLACES
 
 
 def directory_upgrades(
@@ -97,10 +102,11 @@ def directory_upgrades(
 ) -> list[Upgrades]:
     """One graph for each run of OpenShift releases that get the same bundles, oldest first.
 
-    Empty for a package with file-based catalogs, since those are its graphs.
+    Empty for a package with file-based catalogs, since those are its graphs, and for one whose
+    mode cannot be told.
     """
-    mode, members = directory_mode(config), members_of(bundles)
-    if mode is Mode.CATALOG or not members:
+    mode = directory_mode(config)
+    if mode is None or mode is Mode.CATALOG or not (members := members_of(bundles)):
         return []
     runs = _runs(members, sorted(openshift))
     if not any(present for present, _ in runs):
