@@ -20,7 +20,8 @@ class Leaf(Enum):
 Layout: TypeAlias = "Mapping[str, Layout] | list[Layout] | Leaf | str | int | None"
 """A struct's fields in order, a list of one item's layout, a leaf, or a scalar's zero value.
 
-None is a string that stays null when it is unset. A field whose name ends in `?` is left out when it is empty.
+None is a string that stays null when it is unset.
+A field whose name ends in `?` is left out when it is empty.
 """
 
 _ODD_NUMBER = re.compile(r"[0-9]e-0|[0-9]{19}")
