@@ -11,7 +11,8 @@ from olmtool.core.platform import Target
 from olmtool.core.ranges import Range
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.versions import Version
-from olmtool.rules.graph_directories.siblings import in_words, listing, siblings
+from olmtool.rules.graph.wording import series
+from olmtool.rules.graph_directories.siblings import listing, siblings
 from olmtool.rules.pipeline.ci_config import fbc_unknown
 from olmtool.rules.pipeline.exemptions import hub_check
 from olmtool.rules.subjects import SUBMISSION, Submission
@@ -153,7 +154,7 @@ def dangling_bundle(submission: Submission) -> Iterator[Fault | Skip]:
             yield Skip(f"a bundle of {package.path} has no CSV that loads, and may have the edge")
         elif names and (at := (head := members[-1].entry).at):
             yield Fault(
-                f"no bundle in `{channel}` replaces or skips {in_words(names)}",
+                f"no bundle in `{channel}` replaces or skips {series(names)}",
                 at.skips if head.skips else at.name,
                 f"add {', '.join(names)} to `spec.skips`",
                 bundle=head.name,

@@ -7,7 +7,8 @@ from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.catalog.release_config import RELEASE_CONFIG_FILE, read_release_config
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
-from olmtool.rules.graph_directories.siblings import in_words, listing, siblings
+from olmtool.rules.graph.wording import series
+from olmtool.rules.graph_directories.siblings import listing, siblings
 from olmtool.rules.subjects import PACKAGE, SUBMISSION, Submission
 from olmtool.upgrade.covering import covers
 from olmtool.upgrade.from_directory import bundle_entry, directory_mode, members_of
@@ -83,7 +84,7 @@ def ignored_edge(submission: Submission) -> Iterator[Fault]:
         releases: list[Release] = [known[name] for name in names if name in known]
         lost = [old.name for old in releases if not any(covers(edges, old) for edges in real)]
         if real and lost:
-            message = f"`{node.dotted_path}` makes no edge from {in_words(lost)}, as {source}"
+            message = f"`{node.dotted_path}` makes no edge from {series(lost)}, as {source}"
             yield Fault(message, node, advice, affects=frozenset(f"{entry.name}/{n}" for n in lost))
 
 

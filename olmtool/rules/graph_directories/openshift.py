@@ -8,10 +8,10 @@ from olmtool.bundle.properties import MAX_OPENSHIFT_VERSION, max_openshift_prope
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault
-from olmtool.rules.graph_directories.siblings import in_words
+from olmtool.rules.graph.wording import channels_text, series
 from olmtool.rules.subjects import GRAPH
 from olmtool.upgrade.analysis import Upgrades
-from olmtool.upgrade.from_directory import openshift_versions, opm_order
+from olmtool.upgrade.from_directory import bundle_entry, openshift_versions, opm_order
 from olmtool.upgrade.model import Channel, Entry, Graph, Mode, Release
 from olmtool.upgrade.paths import Paths
 from olmtool.upgrade.resolvers import Chain, OlmV0
@@ -40,7 +40,7 @@ def openshift_gap(upgrades: Upgrades) -> Iterator[Fault]:
 
 def _cut(upgrades: Upgrades, channel: Channel) -> Fault | None:
     """A `replaces` whose target goes only to other catalogs, where that does harm."""
-    graph, published = upgrades.graph, upgrades.published
+    graph = upgrades.graph
     walk = Chain.of(channel).walk if graph.mode is Mode.REPLACES else []
     if not walk or not (tail := walk[-1]).at or tail.replaces not in graph.releases:
         return None
@@ -57,8 +57,8 @@ def _cut(upgrades: Upgrades, channel: Channel) -> Fault | None:
         and channel.name in release.content.channels
         and any(_goes_to(release.content, graph))
     ]
-    is_new = tail.name not in published.releases if published else len(walk) == 1
-    if not severed and not (is_new and (published or graph.openshift)):
+    is_new = _is_new(own, walk, upgrades)
+    if not severed and not is_new:
         return None
     return Fault(
         f"{tail.name} goes to {_catalogs(own)}, but {target.name}, which it replaces, "
@@ -68,6 +68,21 @@ def _cut(upgrades: Upgrades, channel: Channel) -> Fault | None:
         f"or narrow `{OPENSHIFT_VERSIONS_KEY}`",
         bundle=tail.name,
         affects=frozenset(f"replaces/{name}" for name in (tail.name, *severed)),
+    )
+
+
+def _is_new(release: Release, walk: Sequence[Entry], upgrades: Upgrades) -> bool:
+    """With nothing published to go by, a head that no later release follows is taken for new."""
+    if upgrades.published:
+        return release.name not in upgrades.published.releases
+    earlier = upgrades.before.releases.values() if upgrades.before else ()
+    is_followed = len(walk) > 1 or any(_succeeds(other, release) for other in earlier)
+    return bool(upgrades.graph.openshift) and not is_followed
+
+
+def _succeeds(other: Release, release: Release) -> bool:
+    return (
+        isinstance(other.content, Bundle) and bundle_entry(other.content).replaces == release.name
     )
 
 
@@ -110,7 +125,7 @@ def _left_behind(graph: Graph, channel: Channel, earlier: Paths) -> Iterator[Fau
     names = [release.name for release in stuck]
     is_avoidable = last.name not in names and _can_arrive(last, graph)
     yield Fault(
-        f"OLM v0 strands users of {in_words(names)} in `{channel.name}` when their cluster moves "
+        f"OLM v0 strands users of {series(names)} in `{channel.name}` when their cluster moves "
         f"from OpenShift {earlier.resolver.graph.openshift[-1]} to {graph.openshift[0]}: "
         f"no path leads to {head.name}"
         + (f", unless they upgrade to {last.name} first" if is_avoidable else ""),
@@ -126,7 +141,7 @@ def _mending(graph: Graph, channel: Channel, head: Entry, stuck: Sequence[Releas
     """An edge on the head, tried out before it is proposed."""
     key = "skipRange" if graph.mode is Mode.CATALOG else "olm.skipRange"
     where = head.name if graph.mode is Mode.CATALOG else f"{head.name} or the next release"
-    span = f">={stuck[0].version} <={stuck[-1].version}"
+    span = f">={stuck[0].version} <{graph.releases[head.name].version}"
     for skip_range in ([f"{head.skip_range} || {span}"] if head.skip_range else []) + [span]:
         entries = (e._replace(skip_range=skip_range) if e is head else e for e in channel.entries)
         resolver = OlmV0(graph, channel._replace(entries=tuple(entries)))
@@ -149,7 +164,7 @@ def _lost_channels(graph: Graph, before: Graph) -> Iterator[Fault]:
             lost.setdefault(can_switch, []).append(channel)
     for can_switch, channels in lost.items():
         at = graph.default_channel_node if graph.mode is Mode.CATALOG else channels[-1].node
-        names = ", ".join(f"`{channel.name}`" for channel in channels)
+        names = channels_text(channel.name for channel in channels)
         way_out = "until they switch channels" if can_switch else "and no other channel covers them"
         if at is not None:
             yield Fault(
@@ -179,7 +194,7 @@ def openshift_dead_end(upgrades: Upgrades) -> Iterator[Fault]:
         end = graph.releases[name]
         if (at := _limit_node(end)) is not None:
             yield Fault(
-                f"upgrades in {', '.join(f'`{channel}`' for channel in channels)} end on {name}, "
+                f"upgrades in {channels_text(channels)} end on {name}, "
                 f"which keeps its clusters from moving beyond OpenShift {end.max_openshift}",
                 at,
                 f"publish a release with a higher `{MAX_OPENSHIFT_VERSION}` in the same catalogs",

@@ -1,10 +1,12 @@
 """In replaces-mode, a channel is only what its head reaches."""
 
 from collections.abc import Iterator
+from itertools import product
 
+from olmtool.bundle.model import Bundle
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault
-from olmtool.rules.graph_directories.siblings import in_words
+from olmtool.rules.graph.wording import channels_text
 from olmtool.rules.subjects import GRAPH
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.from_directory import opm_order
@@ -34,7 +36,7 @@ def pruned(upgrades: Upgrades) -> Iterator[Fault]:
             yield Fault(
                 f"{entry.name} {how}, which drops {last}"
                 f"{' and what lies before it' if len({r.name for r in dropped}) > 1 else ''} "
-                f"from {in_words(f'`{name}`' for name in by_channel)}",
+                f"from {channels_text(by_channel)}",
                 entry.at.replaces if entry.replaces else entry.at.name,
                 f"{edit}, unless it is meant to go",
                 bundle=entry.name,
@@ -49,8 +51,14 @@ def unreachable_backport(upgrades: Upgrades) -> Iterator[Fault]:
     opm refuses to add one that the head does not reach, which is the lot of a patch for an older
     line. It takes `--against` to tell a new bundle from one that a later release passed over.
     """
-    for channel, release in _unreached(upgrades):
-        if _is_new(release, upgrades) and release.node:
+    graph = upgrades.graph
+    new = [
+        r for r in graph.releases.values() if graph.mode is Mode.REPLACES and _is_new(r, upgrades)
+    ]
+    for release, channel in product(new, graph.channels):
+        listed = release.content.channels if isinstance(release.content, Bundle) else []
+        named = {name for entry in channel.entries for name in (entry.name, entry.replaces)}
+        if channel.name in listed and release.name not in named and release.node is not None:
             head = channel.entries[-1].name
             yield Fault(
                 f"{release.name} lists `{channel.name}`, whose head {head} does not reach it, "

@@ -12,7 +12,8 @@ from olmtool.core.platform import Target
 from olmtool.core.rule import Fault, Skip
 from olmtool.rules.graph_directories.siblings import siblings
 from olmtool.rules.subjects import SUBMISSION, Submission
-from olmtool.upgrade.model import Channel, Entry
+from olmtool.upgrade.covering import covers
+from olmtool.upgrade.model import Channel, Entry, Release
 from olmtool.upgrade.resolvers import Chain
 
 TEMPLATES_DIR = "catalog-templates"
@@ -37,7 +38,8 @@ def release_adds_head(submission: Submission) -> Iterator[Fault | Skip]:
         return
     basic = {m.template for m in package.config.mappings if m.type is TemplateType.BASIC}
     items = [item for item in config.releases if item.template in basic]
-    outcomes = [outcome for item in items for outcome in _item_outcomes(item, csv.name, package)]
+    release = Release(csv.name, csv.version)
+    outcomes = [outcome for item in items for outcome in _item_outcomes(item, release, package)]
     if outcomes and not _is_spent(csv.name, package):
         yield from outcomes
 
@@ -52,8 +54,9 @@ def _is_spent(name: str, package: PackageDirectory) -> bool:
 
 
 def _item_outcomes(
-    item: TemplateRelease, name: str, package: PackageDirectory
+    item: TemplateRelease, release: Release, package: PackageDirectory
 ) -> Iterator[Fault | Skip]:
+    name = release.name
     templates = package.tree.subtree(TEMPLATES_DIR)
     # Looked up among the files, so that the name cannot lead out of the folder.
     template = templates.file(item.template) if item.template in templates.walk() else None
@@ -74,7 +77,9 @@ def _item_outcomes(
             replaced = pending[replaced].replaces
         heads = Chain.of(Channel(channel, (*entries.values(), _entry(name, item)))).heads
         rivals = [head.name for head in heads if head.name != name]
-        if rivals and len(heads) > 1:
+        # A head whose range has this version is taken for a later one, which retired the bundle.
+        is_retired = any(covers(head, release) for head in heads if head.name != name)
+        if rivals and len(heads) > 1 and not is_retired:
             key = "skips" if item.replaces else "replaces"
             yield Fault(
                 f"after the merge, `{channel}` in {item.template} would have {name} as a head "
@@ -91,7 +96,10 @@ def _channels_in(template: SourceFile) -> dict[str, dict[str, Entry]]:
     return {
         node["name"].text: {
             item["name"].text: Entry(
-                item["name"].text, item["replaces"].text, tuple(item["skips"].texts)
+                item["name"].text,
+                item["replaces"].text,
+                tuple(item["skips"].texts),
+                item["skipRange"].text,
             )
             for item in node["entries"]
         }

@@ -82,8 +82,8 @@ def channel(text, *versions):
 
 
 def limit(version, release):
-    text = f'[{{"type": "olm.maxOpenShiftVersion", "value": "{release}"}}]'
-    return lambda h: h.bundles[version].csv_annotations.update({"olm.properties": text})
+    declared = {"properties": [{"type": "olm.maxOpenShiftVersion", "value": release}]}
+    return lambda h: h.bundles[version].put("metadata/properties.yaml", declared)
 
 
 def add(version):
@@ -106,10 +106,15 @@ def fbc(*chain, **release):
     )
 
 
+def covering_head(hub):
+    hub.files["catalog-templates/main.yaml"]["entries"][0]["entries"][-1]["skipRange"] = "<1.3.0"
+
+
 def released(hub):
     hub.hub_files[f"catalogs/v4.16/{PACKAGE}/catalog.yaml"] = {"name": name("1.2.0")}
 
 
+OWN_VERSION = ("csv/skip-range-invalid",)
 SEMVER = mode("semver-mode")
 RANGE_ONLY = both(unlinked("1.2.0"), skip_range("1.2.0", "<1.2.0"))
 OLD_ONES_END = goes_to("v4.15-v4.16", "1.0.0", "1.1.0")
@@ -121,9 +126,16 @@ EXAMPLES = [
     fails(PRUNED, both(PATCH, skip_range("1.2.0", "<1.2.0")), "spec.skips", at="replaces"),
     passes(PRUNED, both(PATCH, spec("1.2.0", skips=[name("1.1.1")]))),
     passes(PRUNED, both(SEMVER, RANGE_ONLY)),
-    fails(BACKPORT, PATCH, "opm refuses", at="1.1.1", run=partial(run, new="1.1.1")),
+    fails(
+        BACKPORT,
+        PATCH,
+        "opm refuses",
+        at="1.1.1",
+        also=("graph/removed-version-stranded",),
+        run=partial(run, new="1.1.1"),
+    ),
     passes(BACKPORT, both(PATCH, SEMVER), run=partial(run, new="1.1.1")),
-    fails(GAP, both(SEMVER, HANDOVER), "'>=1.0.0 <=1.1.0'"),
+    fails(GAP, both(SEMVER, HANDOVER), "'>=1.0.0 <1.2.0'"),
     fails(GAP, both(SEMVER, HANDOVER), "from OpenShift v4.16 to v4.17"),
     passes(GAP, both(SEMVER, HANDOVER, skip_range("1.2.0", "<1.2.0"))),
     passes(
@@ -143,7 +155,7 @@ EXAMPLES = [
         "until they switch",
         severity="warning",
     ),
-    fails(DEAD_END, limit("1.2.0", "4.16"), "beyond OpenShift v4.16", at="olm.properties"),
+    fails(DEAD_END, limit("1.2.0", "4.16"), "beyond OpenShift v4.16", at="4.16"),
     fails(
         DEAD_END,
         both(limit("1.1.0", "4.16"), goes_to("v4.17", "1.2.0"), goes_to("v4.15", "1.1.0")),
@@ -169,7 +181,9 @@ EXAMPLES = [
     ),
     passes(NAME, SEMVER),
     fails(UNAVAILABLE, both(SEMVER, replaces("1.2.0", "1.1.5")), "no bundle with the version"),
-    fails(UNAVAILABLE, both(SEMVER, replaces("1.2.0", "1.2.0")), "its own version"),
+    fails(
+        UNAVAILABLE, both(SEMVER, replaces("1.2.0", "1.2.0")), "its own version", also=OWN_VERSION
+    ),
     fails(UNAVAILABLE, OLD_ONES_END, "goes to OpenShift v4.17", run=without_graphs),
     passes(UNAVAILABLE, OLD_ONES_END, also=(GAP,)),
     passes(UNAVAILABLE, replaces("1.0.0", "0.9.0"), also=("graph/dangling-replaces",)),
@@ -179,10 +193,10 @@ EXAMPLES = [
         both(SEMVER, replaces("1.2.0", "1.1.5"), lambda h: h.exempt("check_replaces_availability")),
         "exempts",
     ),
-    fails(CYCLE, skip_range("1.2.0", "<=1.2.0"), "from itself", at="skipRange"),
+    fails(CYCLE, skip_range("1.2.0", "<=1.2.0"), "from itself", at="skipRange", also=OWN_VERSION),
     fails(CYCLE, spec("1.0.0", skips=[name("1.2.0")]), "from the later", run=without_graphs),
     fails(CYCLE, spec("1.2.0", skips=["old"]), "no version from `old`", at="old"),
-    passes(CYCLE, both(SEMVER, skip_range("1.2.0", "<=1.2.0"))),
+    passes(CYCLE, both(SEMVER, skip_range("1.2.0", "<=1.2.0")), also=OWN_VERSION),
     passes(
         CYCLE,
         both(
@@ -190,6 +204,7 @@ EXAMPLES = [
             replaces("2.0.0-final", "1.2.0"),
             skip_range("2.0.0-final", "<2.0.0"),
         ),
+        also=OWN_VERSION,
     ),
     fails(DANGLING, PATCH, name("1.1.1"), run=without_graphs),
     passes(DANGLING, PATCH, also=("graph/removed-version-stranded",)),
@@ -205,6 +220,7 @@ EXAMPLES = [
     fails(HEAD, fbc("1.0.0", "1.1.0", replaces=name("1.0.0")), "`skips`", at="replaces"),
     passes(HEAD, fbc("1.0.0", "1.1.0", skips=[name("1.1.0")])),
     passes(HEAD, fbc()),
+    passes(HEAD, both(fbc("1.1.0", "1.3.0", replaces=name("1.1.0")), covering_head)),
     passes(HEAD, fbc("1.1.0", "1.2.0")),
     passes(HEAD, both(fbc("1.0.0", "1.1.0"), released)),
 ]
