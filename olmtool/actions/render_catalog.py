@@ -5,11 +5,11 @@ from typing import BinaryIO, NamedTuple
 
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.ci_config import TemplateType
-from olmtool.catalog.csv_metadata import OBJECT_PROPERTY, property_values, with_csv_metadata
-from olmtool.catalog.model import BUNDLE_SCHEMA
+from olmtool.catalog.csv_metadata import property_values, with_csv_metadata
 from olmtool.catalog.normalise import normalised
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.catalog.renderable import Warn
+from olmtool.catalog.shape import BUNDLE_SCHEMA, OBJECT_PROPERTY
 from olmtool.catalog.templates import basic_entries, is_template, template_schema
 from olmtool.catalog.write import CatalogObject
 from olmtool.core.document import Node, SourceFile
@@ -96,7 +96,10 @@ class _Renderer:
             elif isinstance(source, PackageDirectory):
                 yield from self._package(source)
         for place in places:
-            for file in place.load().catalog.files:
+            catalog = place.load().catalog
+            for ignore_file in catalog.ignore_files:
+                ignore_file.require_text()
+            for file in catalog.files:
                 yield from map(self._object, _documents(file))
 
     def _package(self, package: PackageDirectory) -> Iterator[CatalogObject]:

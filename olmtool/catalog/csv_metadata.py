@@ -7,12 +7,10 @@ from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CSV_KIND
 from olmtool.catalog.go_json import Layout, Leaf, laid_out, with_sorted_keys
 from olmtool.catalog.renderable import require_types
+from olmtool.catalog.shape import CSV_METADATA_PROPERTY, OBJECT_PROPERTY
 from olmtool.catalog.write import CatalogObject
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError
-
-OBJECT_PROPERTY = "olm.bundle.object"
-CSV_METADATA_PROPERTY = "olm.csv.metadata"
 
 _DESCRIPTORS: Layout = [
     {"path": "", "displayName?": "", "description?": "", "x-descriptors?": [""], "value?": Leaf.ANY}

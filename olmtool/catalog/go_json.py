@@ -7,8 +7,6 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any, TypeAlias
 
-from olmtool.core.shape import ANY, STRING, ListOf, Shape, Struct
-
 
 class Leaf(Enum):
     ANY = auto()
@@ -56,15 +54,6 @@ def _struct(value: dict[str, Any], layout: Mapping[str, Layout], keep: bool) -> 
     if keep:
         result.update((key, item) for key, item in value.items() if key not in used)
     return result
-
-
-def shape_of(layout: Layout) -> Shape:
-    """The types that decoding into the layout demands of its structs, lists and strings."""
-    if isinstance(layout, dict):
-        return Struct({name.removesuffix("?"): shape_of(inner) for name, inner in layout.items()})
-    if isinstance(layout, list):
-        return ListOf(shape_of(layout[0]))
-    return STRING if layout is None or isinstance(layout, str) else ANY
 
 
 def with_sorted_keys(value: Any) -> Any:

@@ -3,17 +3,14 @@
 import base64
 
 from olmtool.bundle.recipe import Notice
-from olmtool.catalog.go_json import laid_out, shape_of, with_sorted_keys
-from olmtool.catalog.model import BUNDLE_SCHEMA, PACKAGE_SCHEMA
+from olmtool.catalog.go_json import laid_out, with_sorted_keys
 from olmtool.catalog.render import with_parts_in_order
 from olmtool.catalog.renderable import Warn, require_distinct_keys, require_types
+from olmtool.catalog.shape import BUNDLE_SCHEMA, PACKAGE_SCHEMA, decode_object
 from olmtool.catalog.write import LAYOUTS, CatalogObject
 from olmtool.core.document import Node
 from olmtool.core.errors import closest
-from olmtool.core.shape import Problem, Struct, decode, strings
-
-_HEADER = Struct(strings("schema package name"), partial=True)
-_SHAPES = {schema: shape_of(layout) for schema, layout in LAYOUTS.items()}
+from olmtool.core.shape import Problem, Struct
 
 
 def normalised(document: Node, warn: Warn, *, keep_key_order: bool = False) -> CatalogObject:
@@ -22,13 +19,13 @@ def normalised(document: Node, warn: Warn, *, keep_key_order: bool = False) -> C
     opm sorts the keys inside properties when it reads a catalog, but not when it renders an image.
     """
     require_distinct_keys(document)
-    schema = decode(document, _HEADER).node["schema"].text
+    decoded = decode_object(document)
+    schema = decoded.node["schema"].text
     if not schema:
         raise document.error(
             "this is no catalog object: it has no `schema`",
             "set `schema`; or list the file in .indexignore, if it is no part of the catalog",
         )
-    decoded = decode(document, _SHAPES.get(schema, _HEADER))
     node = require_types(decoded)
     result: CatalogObject = document.value if keep_key_order else with_sorted_keys(document.value)
     if schema not in LAYOUTS:

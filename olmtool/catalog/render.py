@@ -8,15 +8,15 @@ from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CSV_KIND
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.properties import declared_properties
-from olmtool.catalog.csv_metadata import (
+from olmtool.catalog.csv_metadata import csv_metadata_property, with_csv_metadata
+from olmtool.catalog.go_json import Layout, Leaf, compact_json, laid_out, with_sorted_keys
+from olmtool.catalog.renderable import Warn, require_renderable
+from olmtool.catalog.shape import (
+    BUNDLE_SCHEMA,
     CSV_METADATA_PROPERTY,
     OBJECT_PROPERTY,
-    csv_metadata_property,
-    with_csv_metadata,
+    PACKAGE_SCHEMA,
 )
-from olmtool.catalog.go_json import Layout, Leaf, compact_json, laid_out, with_sorted_keys
-from olmtool.catalog.model import BUNDLE_SCHEMA, PACKAGE_SCHEMA
-from olmtool.catalog.renderable import Warn, require_renderable
 from olmtool.catalog.write import RELATED_IMAGES, CatalogObject
 from olmtool.crd.model import Gvk
 

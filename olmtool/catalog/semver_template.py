@@ -4,14 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from olmtool.catalog.csv_metadata import (
-    CSV_METADATA_PROPERTY,
-    csv_icon,
-    embedded_csv,
-    property_values,
-)
-from olmtool.catalog.model import CHANNEL_SCHEMA, PACKAGE_SCHEMA
+from olmtool.catalog.csv_metadata import csv_icon, embedded_csv, property_values
 from olmtool.catalog.renderable import require_distinct_keys, require_types
+from olmtool.catalog.shape import CHANNEL_SCHEMA, CSV_METADATA_PROPERTY, PACKAGE_SCHEMA
 from olmtool.catalog.write import CatalogObject
 from olmtool.core.document import Node
 from olmtool.core.errors import closest

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from olmtool.catalog.ci_config import TemplateType
-from olmtool.catalog.model import BUNDLE_SCHEMA
 from olmtool.catalog.renderable import require_types
 from olmtool.catalog.semver_template import expand_semver
+from olmtool.catalog.shape import BUNDLE_SCHEMA
 from olmtool.catalog.write import CatalogObject
 from olmtool.core.document import Node
 from olmtool.core.shape import ANY, STRING, ListOf, Struct, decode, strings

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from olmtool.catalog.go_json import Layout, Leaf, indented_json, laid_out
-from olmtool.catalog.model import BUNDLE_SCHEMA, CHANNEL_SCHEMA, DEPRECATIONS_SCHEMA, PACKAGE_SCHEMA
+from olmtool.catalog.shape import BUNDLE_SCHEMA, CHANNEL_SCHEMA, DEPRECATIONS_SCHEMA, PACKAGE_SCHEMA
 from olmtool.core.yaml.writer import dump_yaml
 
 CatalogObject = dict[str, Any]

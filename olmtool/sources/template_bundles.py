@@ -9,18 +9,13 @@ from typing import Any, NamedTuple
 from olmtool.bundle.model import Bundle, is_bundle
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.ci_config import TemplateType
-from olmtool.catalog.csv_metadata import (
-    CSV_METADATA_PROPERTY,
-    OBJECT_PROPERTY,
-    csv_icon,
-    embedded_csv,
-    with_csv_metadata,
-)
+from olmtool.catalog.csv_metadata import csv_icon, embedded_csv, with_csv_metadata
 from olmtool.catalog.image_template import ImageTemplate
-from olmtool.catalog.model import CHANNEL_SCHEMA, Catalog, CatalogBundle, CatalogPackage
+from olmtool.catalog.model import Catalog, CatalogBundle, CatalogPackage
 from olmtool.catalog.normalise import normalised
 from olmtool.catalog.render import render_bundle
 from olmtool.catalog.renderable import Warn
+from olmtool.catalog.shape import CHANNEL_SCHEMA, CSV_METADATA_PROPERTY, OBJECT_PROPERTY
 from olmtool.catalog.templates import expand_template, template_schema
 from olmtool.catalog.write import CatalogObject
 from olmtool.core.document import Node
