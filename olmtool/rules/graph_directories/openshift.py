@@ -11,7 +11,7 @@ from olmtool.core.rule import Fault
 from olmtool.rules.graph.wording import channels_text, series
 from olmtool.rules.subjects import GRAPH
 from olmtool.upgrade.analysis import Upgrades
-from olmtool.upgrade.from_directory import bundle_entry, openshift_versions, opm_order
+from olmtool.upgrade.from_directory import openshift_versions, opm_order
 from olmtool.upgrade.model import Channel, Entry, Graph, Mode, Release
 from olmtool.upgrade.paths import Paths
 from olmtool.upgrade.resolvers import Chain, OlmV0
@@ -76,14 +76,9 @@ def _is_new(release: Release, walk: Sequence[Entry], upgrades: Upgrades) -> bool
     if upgrades.published:
         return release.name not in upgrades.published.releases
     earlier = upgrades.before.releases.values() if upgrades.before else ()
-    is_followed = len(walk) > 1 or any(_succeeds(other, release) for other in earlier)
+    order = opm_order(release)
+    is_followed = len(walk) > 1 or any(opm_order(other) > order for other in earlier)
     return bool(upgrades.graph.openshift) and not is_followed
-
-
-def _succeeds(other: Release, release: Release) -> bool:
-    return (
-        isinstance(other.content, Bundle) and bundle_entry(other.content).replaces == release.name
-    )
 
 
 def _goes_to(bundle: Bundle, graph: Graph) -> Iterator[bool]:

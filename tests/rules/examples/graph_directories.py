@@ -1,9 +1,13 @@
 from functools import partial
 
+from olmtool.catalog.model import Catalog
+from olmtool.core.document import SourceFile
 from olmtool.core.openshift import OpenShiftRelease
+from olmtool.core.yaml.writer import dump_yaml
 from olmtool.rules.engine import check_graph, check_package, in_order
 from olmtool.rules.selection import Selection
 from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.from_catalog import catalog_graph
 from olmtool.upgrade.from_directory import directory_upgrades
 from tests.rules import harness
 from tests.rules.harness import both, every_rule
@@ -45,6 +49,35 @@ def run(change, directory, new=None, graphs=True, select=None):
         outcomes += check_graph(upgrades, selection)
     findings, skipped = in_order(outcomes)
     return [*findings, *skipped]
+
+
+def run_on_catalogs(change, directory):
+    """Those of two OpenShift releases, each with one release. `change` gets the later one's."""
+    graphs = []
+    for catalog, version in zip(CATALOGS, ("1.0.0", "2.0.0"), strict=False):
+        entry = {"name": name(version)}
+        properties = [{"type": "olm.package", "value": {"version": version}}]
+        if graphs:
+            entry["replaces"] = name("1.0.0")
+            change(entry, properties)
+        objects = [
+            {"schema": "olm.package", "name": PACKAGE, "defaultChannel": "stable"},
+            {"schema": "olm.channel", "package": PACKAGE, "name": "stable", "entries": [entry]},
+            {
+                "schema": "olm.bundle",
+                "package": PACKAGE,
+                "name": entry["name"],
+                "properties": properties,
+            },
+        ]
+        file = SourceFile(f"{catalog}.yaml", "---\n".join(map(dump_yaml, objects)).encode())
+        graph = catalog_graph(Catalog([file], ".").packages[PACKAGE])
+        graphs.append(graph._replace(openshift=(catalog,)))
+    return list(check_graph(Upgrades(graphs[1], before=graphs[0]), every_rule()))
+
+
+def capped(entry, properties):
+    properties.append({"type": "olm.maxOpenShiftVersion", "value": "4.16"})
 
 
 fails = partial(harness.fails, run=run)
@@ -122,6 +155,9 @@ HANDOVER = both(OLD_ONES_END, goes_to("v4.17", "1.2.0"))
 PATCH = both(add("1.1.1"), replaces("1.1.1", "1.1.0"))
 
 EXAMPLES = [
+    fails(GAP, lambda entry, _: entry.pop("replaces"), "set `skipRange: ", run=run_on_catalogs),
+    passes(GAP, lambda *_: None, run=run_on_catalogs),
+    fails(DEAD_END, capped, "beyond OpenShift v4.16", at="4.16", run=run_on_catalogs),
     fails(PRUNED, RANGE_ONLY, f"set `spec.replaces: {name('1.1.0')}`"),
     fails(PRUNED, both(PATCH, skip_range("1.2.0", "<1.2.0")), "spec.skips", at="replaces"),
     passes(PRUNED, both(PATCH, spec("1.2.0", skips=[name("1.1.1")]))),
