@@ -46,7 +46,18 @@ def generate(operator: str, data: Data) -> Match:
     )
 
 
+def validate_catalog(release: str, data: Data) -> Match:
+    catalog = data.unpack(f"hub/catalogs/{release}")
+    files = sorted(catalog.glob("*/catalog.yaml"))
+    return Match(
+        # olmtool also follows the upgrade graphs, and finds stranded users there.
+        Command("olmtool", [*OLMTOOL, "validate", catalog], exit_codes=(0, 1)),
+        peer_or_pyyaml(Command("opm", ["opm", "validate", catalog]), files),
+    )
+
+
 CASES: dict[str, Callable[[Data], Match]] = {
     "generate-memcached-go": partial(generate, "memcached-go"),
     "generate-argocd": partial(generate, "argocd"),
+    "validate-catalog": partial(validate_catalog, "v4.20"),
 }

@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from olmtool.catalog.shape import BUNDLE_SCHEMA as BUNDLE_SCHEMA
+from olmtool.catalog.shape import CHANNEL_SCHEMA as CHANNEL_SCHEMA
+from olmtool.catalog.shape import DEPRECATIONS_SCHEMA as DEPRECATIONS_SCHEMA
+from olmtool.catalog.shape import PACKAGE_SCHEMA as PACKAGE_SCHEMA
+from olmtool.catalog.shape import decode_object, decode_property
 from olmtool.core.document import Node, SourceFile
+from olmtool.core.shape import Decoded
 from olmtool.core.versions import Version, parse_tolerant_version
 
-PACKAGE_SCHEMA = "olm.package"
-CHANNEL_SCHEMA = "olm.channel"
-BUNDLE_SCHEMA = "olm.bundle"
-DEPRECATIONS_SCHEMA = "olm.deprecations"
+
+def package_of(node: Node) -> Node:
+    """The field in which an object names its package."""
+    return node["name" if node["schema"].text == PACKAGE_SCHEMA else "package"]
 
 
 class CatalogBundle:
@@ -27,7 +33,8 @@ class CatalogBundle:
     @cached_property
     def package_property(self) -> Node:
         """The value of the first `olm.package` property; absent if there is none."""
-        return next(iter(self.properties(PACKAGE_SCHEMA)), self.node["properties"][-1])
+        value = next(iter(self.properties(PACKAGE_SCHEMA)), self.node["properties"][-1])
+        return decode_property(PACKAGE_SCHEMA, value).node
 
     @property
     def version(self) -> Version | None:
@@ -61,22 +68,35 @@ class CatalogPackage:
 
 
 class Catalog:
-    def __init__(self, files: Sequence[SourceFile], path: str) -> None:
+    def __init__(
+        self, files: Sequence[SourceFile], path: str, ignore_files: Sequence[SourceFile] = ()
+    ) -> None:
         self.files = files
         self.path = path
+        self.ignore_files = ignore_files
+        """The `.indexignore` files that chose `files`."""
+
+    @cached_property
+    def documents(self) -> tuple[Decoded, ...]:
+        """Every document that is not empty, with its keys respelt and its wrong types noted."""
+        return tuple(decode_object(document) for file in self.files for document in file.documents)
 
     @cached_property
     def objects(self) -> tuple[Node, ...]:
         """The documents that are objects with a schema."""
-        documents = (document for file in self.files for document in file.documents)
-        return tuple(document for document in documents if document["schema"].text)
+        return tuple(node for node, _ in self.documents if node["schema"].text)
+
+    @cached_property
+    def bundles(self) -> tuple[CatalogBundle, ...]:
+        """Those of every package."""
+        return tuple(bundle for package in self.packages.values() for bundle in package.bundles)
 
     @cached_property
     def packages(self) -> dict[str, CatalogPackage]:
         """By name, in order. Objects that name no package are under the empty name."""
         found: dict[str, CatalogPackage] = {}
         for node in self.objects:
-            name = node["name" if node["schema"].text == PACKAGE_SCHEMA else "package"].text
+            name = package_of(node).text
             if name not in found:
                 found[name] = CatalogPackage(name)
             found[name].add(node)

@@ -1,0 +1,1 @@
+"""File-based catalogs: whatever opm refuses to serve, and the hub's demands on them."""

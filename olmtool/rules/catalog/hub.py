@@ -1,0 +1,100 @@
+"""What the OpenShift hub demands of its catalogs."""
+
+from collections.abc import Callable, Iterator
+
+from olmtool.catalog.model import CatalogBundle
+from olmtool.catalog.shape import CSV_METADATA_PROPERTY, OBJECT_PROPERTY
+from olmtool.core.findings import Severity
+from olmtool.core.openshift import OpenShiftRelease
+from olmtool.core.rule import Fault, Skip
+from olmtool.rules.catalog.wording import listed
+from olmtool.rules.subjects import CATALOG, Shelf
+
+_FIRST_WITH_CSV_METADATA = OpenShiftRelease(4, 17)
+_NO_RELEASE = "the catalog's OpenShift release is not known: give --target openshift:4.N"
+
+
+def _offenders(
+    shelf: Shelf, offends: Callable[[CatalogBundle], object], check: str = ""
+) -> Iterator[list[CatalogBundle] | Skip]:
+    """Those of each package that has any, or a skip if the hub exempts it from the check."""
+    for name, package in shelf.catalog.packages.items():
+        if found := list(filter(offends, package.bundles)):
+            if check and shelf.hub and shelf.hub.config.exempts(name, check):
+                yield Skip(f"{shelf.hub.config.file.path} exempts {name} from {check}")
+            else:
+                yield found
+
+
+@CATALOG.rule("pipeline/bundle-registry", Severity.ERROR)
+def bundle_registry(shelf: Shelf) -> Iterator[Fault | Skip]:
+    """Each bundle image of a hub's catalog is in a registry that the hub allows.
+
+    The hub's `config.yaml` lists them in `allowed_bundle_registries`, and its pipeline refuses a
+    pull request with any other image.
+    """
+    if shelf.hub is None:
+        yield Skip(f"{shelf.catalog.path} is not in a hub checkout")
+        return
+    if shelf.hub.config.file.error:
+        yield Skip(f"{shelf.hub.config.file.path} did not load")
+    allowed = shelf.hub.config.allowed_registries
+
+    def is_elsewhere(bundle: CatalogBundle) -> bool:
+        return bool(allowed and bundle.image) and not bundle.image.startswith(allowed)
+
+    advice = f"use the image that the hub builds on merge, under {' or '.join(allowed)}"
+    for found in _offenders(shelf, is_elsewhere, "check_bundle_images_in_fbc"):
+        if isinstance(found, Skip):
+            yield found
+            continue
+        for bundle in found:
+            message = f"the hub does not allow the registry of {bundle.image}"
+            yield Fault(message, bundle.node["image"], advice, bundle=bundle.name)
+
+
+@CATALOG.rule("pipeline/bundle-object-property", Severity.ERROR)
+def bundle_object_property(shelf: Shelf) -> Iterator[Fault | Skip]:
+    """A catalog for OpenShift 4.17 or later has no `olm.bundle.object` properties.
+
+    From that release on, the hub's pipeline takes only the far smaller `olm.csv.metadata`.
+    """
+    if shelf.openshift and shelf.openshift < _FIRST_WITH_CSV_METADATA:
+        return
+    advice = "render it again with `--migrate-level bundle-object-to-csv-metadata`"
+    check = "check_olm_bundle_object_in_fbc"
+    for found in _offenders(shelf, lambda bundle: bundle.properties(OBJECT_PROPERTY), check):
+        yield (
+            found if isinstance(found, Skip) else _wrong_form(shelf, found, OBJECT_PROPERTY, advice)
+        )
+
+
+@CATALOG.rule("pipeline/csv-metadata-property", Severity.WARNING)
+def csv_metadata_property(shelf: Shelf) -> Iterator[Fault | Skip]:
+    """A catalog for OpenShift 4.16 or earlier does not rely on `olm.csv.metadata`.
+
+    Red Hat's catalogs for those releases describe a bundle with `olm.bundle.object`, which every
+    version of opm can serve.
+    """
+    if shelf.openshift and shelf.openshift >= _FIRST_WITH_CSV_METADATA:
+        return
+
+    def has_only_metadata(bundle: CatalogBundle) -> bool:
+        return bool(
+            bundle.properties(CSV_METADATA_PROPERTY) and not bundle.properties(OBJECT_PROPERTY)
+        )
+
+    advice = "render it again from the bundles, with `--migrate-level none`"
+    for found in _offenders(shelf, has_only_metadata):
+        if not isinstance(found, Skip):
+            yield _wrong_form(shelf, found, CSV_METADATA_PROPERTY, advice)
+
+
+def _wrong_form(shelf: Shelf, bundles: list[CatalogBundle], kind: str, advice: str) -> Fault | Skip:
+    """One for a whole package, since one command mends it."""
+    if shelf.openshift is None:
+        return Skip(_NO_RELEASE)
+    names = [bundle.name for bundle in bundles]
+    at = next(item["type"] for item in bundles[0].node["properties"] if item["type"].text == kind)
+    message = f"the catalog for OpenShift {shelf.openshift} has `{kind}` in {listed(names)}"
+    return Fault(message, at, advice, affects=frozenset(names))
