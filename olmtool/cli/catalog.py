@@ -10,10 +10,10 @@ from olmtool.cli.common import LazyGroup, verbose_option
     lazy={
         "add": "olmtool.cli.catalog_edit:add",
         "deprecate": "olmtool.cli.catalog_edit:deprecate",
-        "filter": "olmtool.cli.catalog_edit:filter_",
+        "filter": "olmtool.cli.catalog_prune:filter_",
         "init": "olmtool.cli.catalog_edit:init",
         "list": "olmtool.cli.catalog_list:list_",
-        "remove": "olmtool.cli.catalog_edit:remove",
+        "remove": "olmtool.cli.catalog_prune:remove",
         "render": "olmtool.cli.catalog_render:render",
     },
 )

@@ -9,9 +9,10 @@ from olmtool.cli.common import LazyGroup, verbose_option
     cls=LazyGroup,
     lazy={
         "bundle": "olmtool.cli.generate_bundle:bundle",
+        "install": "olmtool.cli.generate_install:install",
         "kustomize": "olmtool.cli.generate_kustomize:kustomize",
     },
 )
 @verbose_option
 def generate() -> None:
-    """Generate a bundle, or the files that it is made from."""
+    """Generate a bundle, the files that it is made from, or those that install it."""

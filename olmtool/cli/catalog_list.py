@@ -1,0 +1,93 @@
+"""`olmtool catalog list`."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+import click
+
+from olmtool.actions.catalog_change import open_catalog
+from olmtool.actions.catalog_list import ListedPackage, list_catalog
+from olmtool.cli.catalog_common import catalog_path, reuse_option
+from olmtool.cli.common import verbose_option
+from olmtool.cli.config_options import config_option, variant_option
+from olmtool.core.config import load_config
+from olmtool.report.text import format_table
+from olmtool.report.wording import one_line
+
+_Rows = Iterator[tuple[str, ...]]
+
+
+@click.command("list")
+@click.argument("catalog", required=False)
+@click.option(
+    "--package", "packages", metavar="NAME", multiple=True, help="Only this one. Repeatable."
+)
+@click.option(
+    "--show",
+    type=click.Choice(["packages", "channels", "bundles"]),
+    default="channels",
+    help="What gets a row of text. Default: channels. JSON always has everything.",
+)
+@click.option("--format", type=click.Choice(["text", "json"]), default="text")
+@reuse_option
+@config_option
+@variant_option
+@verbose_option
+def list_(
+    *,
+    catalog: str | None,
+    packages: Sequence[str],
+    show: str,
+    format: str,
+    reuse: Sequence[str],
+    config: str | None,
+    variant: str | None,
+) -> None:
+    """List the packages, channels and bundles of CATALOG: a directory, a file or a template."""
+    path = catalog_path(catalog, load_config(config, variant))
+    listed = list_catalog(open_catalog(path, reuse=reuse), packages)
+    if format == "json":
+        report = {"schemaVersion": 1, "packages": list(map(_as_json, listed))}
+        click.echo(json.dumps(report, indent=2))
+        return
+    rows = {"packages": _packages, "channels": _channels, "bundles": _bundles}[show](listed)
+    click.echo("\n".join(format_table([list(map(one_line, row)) for row in rows])))
+
+
+def _as_json(package: ListedPackage) -> dict[str, object]:
+    return {
+        "name": package.name,
+        "defaultChannel": package.default_channel,
+        "deprecation": package.deprecation,
+        "channels": [channel._asdict() for channel in package.channels],
+        "bundles": [bundle._asdict() for bundle in package.bundles],
+    }
+
+
+def _packages(packages: Sequence[ListedPackage]) -> _Rows:
+    yield "PACKAGE", "DEFAULT CHANNEL", "CHANNELS", "BUNDLES"
+    for name, default, channels, bundles, deprecation in packages:
+        yield _marked(name, deprecation), default, str(len(channels)), str(len(bundles))
+
+
+def _channels(packages: Sequence[ListedPackage]) -> _Rows:
+    yield "PACKAGE", "CHANNEL", "HEAD", "BUNDLES"
+    for package in packages:
+        title = _marked(package.name, package.deprecation)
+        if not package.channels:
+            yield title, "-", "-", "0"
+        for name, heads, entries, deprecation in package.channels:
+            channel = f"{name} (default)" if name == package.default_channel else name
+            yield title, _marked(channel, deprecation), ", ".join(heads) or "-", str(len(entries))
+
+
+def _bundles(packages: Sequence[ListedPackage]) -> _Rows:
+    yield "PACKAGE", "BUNDLE", "VERSION", "CHANNELS", "IMAGE"
+    for package in packages:
+        for name, version, image, channels, deprecation in package.bundles:
+            cells = _marked(name, deprecation), version, ",".join(channels), image
+            yield package.name, *(cell or "-" for cell in cells)
+
+
+def _marked(name: str, deprecation: str | None) -> str:
+    return name if deprecation is None else f"{name} (deprecated)"
