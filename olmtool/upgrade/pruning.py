@@ -14,7 +14,7 @@ from olmtool.core.versions import parse_version
 from olmtool.upgrade.covering import covers, skip_range_of
 from olmtool.upgrade.model import Channel, Entry, Graph, Olm, Release
 from olmtool.upgrade.paths import Paths
-from olmtool.upgrade.range_union import widened
+from olmtool.upgrade.range_union import sample_versions, widened
 from olmtool.upgrade.resolvers import Chain, OlmV0, OlmV1, Resolver, v1_order
 
 _VERSION_IN_NAME = re.compile(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)")
@@ -105,6 +105,7 @@ class _Mender:
         for paths, start in list(self._newly_stranded()):
             if (newest := paths.resolver.newest) and _is_older(start, newest):
                 self._cover(newest, start)
+        self._rescue_nameless()
 
     def stranded(self) -> list[Stranded]:
         olms: dict[str, list[Olm]] = {}
@@ -169,6 +170,17 @@ class _Mender:
         orphans = tuple(name for name in self.entries if name not in reached)
         entry = self.entries[head.name]
         self.entries[head.name] = entry._replace(skips=(*entry.skips, *orphans))
+
+    def _rescue_nameless(self) -> None:
+        """A range inherited for one OLM can draw the other's users into a dead end."""
+        gone = (entry for entry in self.old.entries if entry.name in self.removed)
+        ranges = list(filter(None, map(skip_range_of, gone)))
+        samples = sample_versions(filter(None, map(skip_range_of, self.old.entries)))
+        for old, new in zip(self.old_paths, _paths(self.graph, self.channel), strict=True):
+            users = (Release(f"any {version}", version) for version in samples)
+            lost = [u.version for u in users if u.version and arrives(old, u) > arrives(new, u)]
+            if newest := new.resolver.newest:
+                self._widen(newest, [each for each in ranges if any(map(each.contains, lost))])
 
     def _may_skip(self, target: Release, start: Release) -> bool:
         """OLM v0 never installs a skipped entry, so one that others need must not become one."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from olmtool.core.ranges import Range, Term
-from olmtool.core.versions import Version
+from olmtool.core.versions import Version, parse_version
 
 # A place just before or just after a version, or beyond them all. Tuples order as the places do.
 _Cut = tuple[int, Version | tuple[()], bool]
@@ -24,6 +24,19 @@ def widened(own: Range | None, others: Iterable[Range], ceiling: Version) -> str
     clipped = (_Span(low, min(high, limit)) for other in others for low, high in _spans(other))
     after = _merged([*before, *clipped])
     return None if after == before else " || ".join(map(_text, after))
+
+
+def sample_versions(ranges: Iterable[Range]) -> list[Version]:
+    """Each bound, and a version from each gap between two, which the ranges treat alike."""
+    bounds = {term.version for each in ranges for terms in each.alternatives for term in terms}
+    following = map(_next_version, bounds)
+    return sorted({*bounds, *filter(None, map(parse_version, ["0.0.0-0", *following]))})
+
+
+def _next_version(version: Version) -> str:
+    if version.prerelease:
+        return f"{version.major}.{version.minor}.{version.patch}-{version.prerelease}.0"
+    return f"{version.major}.{version.minor}.{version.patch + 1}-0"
 
 
 def _spans(versions: Range) -> list[_Span]:
