@@ -30,6 +30,13 @@ CSV_METADATA_PROPERTY = "olm.csv.metadata"
 _IDENTITY: dict[str, Shape] = dict.fromkeys(
     ("schema", "name", "package"), Scalar("a string", str, nullable=False)
 )
+# Go also reads a list of numbers as bytes.
+_BYTES = Scalar(
+    "base64 text",
+    str,
+    list,
+    accepts=lambda data: type(data) is str or all(byte in range(256) for byte in data),
+)
 _PROPERTIES = ListOf(Struct({"type": STRING, "value": ANY}))
 _ENTRY = Struct({**strings("name replaces skipRange"), "skips": STRINGS})
 _DEPRECATION = Struct({"reference": Struct(strings("schema name")), "message": STRING})
@@ -40,7 +47,7 @@ _OBJECTS = {
         {
             **_IDENTITY,
             **strings("defaultChannel description"),
-            "icon": Struct(strings("base64data mediatype")),
+            "icon": Struct({"base64data": _BYTES, "mediatype": STRING}),
             "properties": _PROPERTIES,
         }
     ),
@@ -68,7 +75,7 @@ _PROPERTY_VALUES = {
     "olm.gvk": _GVK,
     "olm.gvk.required": _GVK,
     "olm.channel": Struct({"channelName": STRING, "priority": INT64}),
-    OBJECT_PROPERTY: Struct(strings("data")),
+    OBJECT_PROPERTY: Struct({"data": _BYTES}),
     CSV_METADATA_PROPERTY: Struct(
         {
             **{name: _CSV_FIELDS[name] for name in _AS_IN_THE_CSV.split()},
