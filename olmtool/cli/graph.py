@@ -1,0 +1,86 @@
+"""`olmtool graph`."""
+
+import click
+
+from olmtool.actions import graph as action
+from olmtool.cli.common import verbose_option
+from olmtool.core.errors import InputError
+from olmtool.core.findings import Severity
+from olmtool.core.openshift import OpenShiftRelease, parse_openshift_versions
+from olmtool.report import graph_diagram, graph_json, graph_text
+from olmtool.report.text import format_diagnostic
+from olmtool.report.wording import one_line
+from olmtool.upgrade.model import Olm
+
+_FORMATS = {
+    "text": graph_text.format_text,
+    "json": graph_json.format_json,
+    "mermaid": graph_diagram.format_mermaid,
+    "dot": graph_diagram.format_dot,
+}
+
+
+def _release(_: click.Context, __: click.Parameter, text: str | None) -> OpenShiftRelease | None:
+    if text is None:
+        return None
+    if only := parse_openshift_versions(f"={text}"):
+        return only.lowest
+    raise click.BadParameter(f"{text!r} is no OpenShift release; write it as in 4.18")
+
+
+@click.command()
+@click.argument("source")
+@click.option(
+    "--from",
+    metavar="START",
+    multiple=True,
+    help="Show only what happens to the users of this release. Repeatable.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(list(_FORMATS)),
+    default="text",
+    help="The format of the graph. Default: text.",
+)
+@click.option("--package", metavar="NAME", multiple=True, help="Only this package. Repeatable.")
+@click.option("--channel", metavar="NAME", multiple=True, help="Only this channel. Repeatable.")
+@click.option(
+    "--olm",
+    type=click.Choice([olm.value for olm in Olm]),
+    multiple=True,
+    help="Only this OLM. Default: both.",
+)
+@click.option(
+    "--openshift",
+    metavar="4.N",
+    callback=_release,
+    help="The graph of this OpenShift release. Default: the newest.",
+)
+@verbose_option
+def graph(
+    source: str,
+    format: str,
+    package: tuple[str, ...],
+    channel: tuple[str, ...],
+    olm: tuple[str, ...],
+    openshift: OpenShiftRelease | None,
+    **reserved_words: tuple[str, ...],
+) -> None:
+    """Show the upgrade graph, and the hops that OLM really takes.
+
+    SOURCE is a catalog, a package directory, a hub checkout or git:REV[:PATH]. START is a version,
+    a bundle's name, or NAME=VERSION for a bundle that the source no longer has. A broken graph is
+    shown too, with exit code 0: `olmtool validate` is the judge.
+    """
+    olms = tuple(map(Olm, olm))
+    options = action.GraphOptions(reserved_words["from"], package, channel, olms, openshift)
+    click.echo(_FORMATS[format](action.graph(source, options, _warn_unread, _note)))
+
+
+def _warn_unread(error: InputError) -> None:
+    message = f"the graph may be incomplete: {error.message}"
+    click.echo(format_diagnostic(Severity.WARNING, message, error.location, error.help), err=True)
+
+
+def _note(text: str) -> None:
+    click.echo(f"note: {one_line(text)}", err=True)

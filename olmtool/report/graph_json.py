@@ -1,0 +1,24 @@
+"""A graph's hops as JSON. The fields are a public contract: add, never rename or remove."""
+
+import json
+from collections.abc import Sequence
+
+from olmtool.upgrade.view import GraphView
+
+
+def format_json(views: Sequence[GraphView]) -> str:
+    hops = [
+        {
+            "package": view.package,
+            "channel": channel.name,
+            "olm": lane.olm.value,
+            "from": move.source.name,
+            "to": move.target.name if move.target else None,
+            "error": move.error,
+        }
+        for view in views
+        for channel in view.channels
+        for lane in channel.lanes
+        for move in lane.moves.values()
+    ]
+    return json.dumps({"schemaVersion": 1, "hops": hops}, indent=2)

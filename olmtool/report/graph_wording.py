@@ -1,0 +1,31 @@
+"""What every format of a graph says in the same words."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from olmtool.core.openshift import OpenShiftRelease
+from olmtool.upgrade.model import Olm
+from olmtool.upgrade.view import ChannelView, GraphView
+
+
+def openshift_span(releases: Iterable[OpenShiftRelease]) -> str:
+    """As in `v4.12-v4.15, v4.18`."""
+    numbered = enumerate(sorted(set(releases)))
+    runs = groupby(numbered, key=lambda pair: (pair[1].major, pair[1].minor - pair[0]))
+    spans = ([release for _, release in run] for _, run in runs)
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in spans)
+
+
+def package_title(view: GraphView) -> str:
+    where = f" on OpenShift {openshift_span(view.openshift)}" if view.openshift else ""
+    return view.package + where
+
+
+def channel_title(channel: ChannelView) -> str:
+    if channel.name is None:
+        return "across channels"
+    return f"channel {channel.name}{' (default)' if channel.is_default else ''}"
+
+
+def olm_names(olms: Iterable[Olm]) -> str:
+    return f"OLM {' and '.join(olms)}"

@@ -1,0 +1,247 @@
+"""Works out the view of a graph: all of it, or the paths of some users."""
+
+import bisect
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.covering import skip_range_of
+from olmtool.upgrade.model import Entry, Graph, Olm, Release
+from olmtool.upgrade.outlook import is_lower
+from olmtool.upgrade.paths import Ending, Paths
+from olmtool.upgrade.resolvers import Chain, Resolver, v1_order
+from olmtool.upgrade.spans import spans_of
+from olmtool.upgrade.view import (
+    ChannelView,
+    EdgeKind,
+    EdgeView,
+    Fate,
+    GraphView,
+    Lane,
+    Move,
+    NodeView,
+    Point,
+)
+
+# Ranges declare a number of edges that grows with the square of a channel's length.
+MOST_IDLE_RANGE_EDGES = 50
+
+_Pair = tuple[Point, Point]
+
+
+class Start(NamedTuple):
+    release: Release
+    in_every_channel: bool = False
+    """Otherwise it is followed in the channels that have it, or that offer it an upgrade."""
+
+
+def view_of(
+    upgrades: Upgrades, starts: Sequence[Start] = (), olms: Sequence[Olm] = tuple(Olm)
+) -> GraphView:
+    graph = upgrades.graph
+    viewer = _Viewer(graph, starts)
+    by_channel: dict[str | None, list[Paths]] = {}
+    for paths in upgrades.paths:
+        if paths.resolver.olm in olms:
+            by_channel.setdefault(paths.resolver.channel_name, []).append(paths)
+    channels = [viewer.channel(paths) for paths in by_channel.values()]
+    if not starts and None in by_channel:
+        channels[-1] = _only_what_is_new(channels[-1], channels[:-1])
+    asked = dict.fromkeys(viewer.point(start.release) for start in starts)
+    return GraphView(
+        graph.package, graph.openshift, tuple(c for c in channels if c.nodes), (*asked,)
+    )
+
+
+class _Viewer:
+    def __init__(self, graph: Graph, starts: Sequence[Start]) -> None:
+        self._graph = graph
+        self._starts = starts
+        in_channels = [start for channel in graph.channels for start in graph.starts(channel)]
+        self._in_some_channel = set(map(_key, in_channels))
+        releases = [*(start.release for start in starts), *in_channels, *graph.releases.values()]
+        self._releases = {_key(release): release for release in releases}
+        self._labels = _labels(list(self._releases))
+
+    def point(self, release: Release) -> Point:
+        key = _key(release)
+        return Point(*key, self._labels.get(key, release.name), release.deprecated)
+
+    def channel(self, paths: Sequence[Paths]) -> ChannelView:
+        resolver = paths[0].resolver
+        name = resolver.channel_name
+        members = sorted(resolver.starts, key=v1_order)
+        asked = self._asked_in(paths)
+        lanes = tuple(self._lane(each, asked if self._starts else members) for each in paths)
+        entries = [entry for channel in resolver.channels for entry in channel.entries]
+        points = {member.name: self.point(member) for member in members}
+        taken = _takers(lanes)
+        is_whole = not self._starts and name is not None
+        edges, left_out = self._edges(entries, points, taken, is_whole)
+        shown = [point for lane in lanes for point in lane.moves]
+        shown += (point for edge in edges for point in (edge.source, edge.target))
+        if is_whole:
+            shown += (_named(entry.name, points) for entry in entries)
+        by_point = {_named(entry.name, points): entry for entry in entries}
+        heads = Chain.of(resolver.channels[0]).heads if name is not None else []
+        head_points = {_named(head.name, points) for head in heads}
+        nodes = tuple(
+            NodeView(
+                point,
+                point in by_point,
+                point in head_points,
+                by_point[point].skip_range if point in by_point and name is not None else "",
+                _troubles(point, lanes),
+            )
+            for point in sorted(dict.fromkeys(shown), key=lambda p: v1_order(self._release(p)))
+        )
+        is_default = name == self._graph.default_channel
+        starts = tuple(dict.fromkeys(map(self.point, asked)))
+        return ChannelView(name, is_default, nodes, edges, left_out, lanes, starts)
+
+    def _release(self, point: Point) -> Release:
+        return self._releases.get((point.name, point.version)) or Release(point.name, None)
+
+    def _asked_in(self, paths: Sequence[Paths]) -> list[Release]:
+        here = set(map(_key, paths[0].resolver.starts))
+        return [
+            release
+            for release, in_every_channel in self._starts
+            if in_every_channel
+            or _key(release) in here
+            or _key(release) not in self._in_some_channel
+            or any(each.step(release).to for each in paths)
+        ]
+
+    def _lane(self, paths: Paths, starts: Sequence[Release]) -> Lane:
+        moves: dict[Point, Move] = {}
+        waiting = list(starts)
+        for release in waiting:
+            if (source := self.point(release)) in moves:
+                continue
+            (to, error), ending = paths.step(release), paths.ending(release)
+            target, is_downgrade = to and self.point(to), bool(to and is_lower(to, release))
+            fate = _fate(ending, paths.resolver)
+            moves[source] = Move(source, target, error, is_downgrade, self.point(ending.at), fate)
+            waiting += filter(None, [to])
+        newest = paths.resolver.newest
+        return Lane(paths.resolver.olm, newest and self.point(newest), moves)
+
+    def _edges(
+        self,
+        entries: Sequence[Entry],
+        points: Mapping[str, Point],
+        taken: Mapping[_Pair, list[Olm]],
+        with_idle: bool,
+    ) -> tuple[tuple[EdgeView, ...], bool]:
+        """Also whether the idle edges of ranges were left out."""
+        pairs, left_out = dict.fromkeys(taken), False
+        if with_idle:
+            pairs |= {
+                (_named(name, points), _named(entry.name, points)): None
+                for entry in entries
+                for name in filter(None, (entry.replaces, *entry.skips))
+            }
+            idle = (pair for pair in self._range_edges(entries, points) if pair not in pairs)
+            few = dict.fromkeys(listed := list(islice(idle, MOST_IDLE_RANGE_EDGES + 1)))
+            left_out = len(listed) > MOST_IDLE_RANGE_EDGES
+            pairs |= {} if left_out else few
+        by_name: dict[str, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            by_name[entry.name].append(entry)
+        edges = (
+            EdgeView(
+                source,
+                target,
+                _kinds(self._release(source), by_name[target.name]),
+                tuple(taken.get((source, target), ())),
+                is_lower(self._release(target), self._release(source)),
+            )
+            for source, target in pairs
+        )
+        return tuple(edges), left_out
+
+    def _range_edges(
+        self, entries: Sequence[Entry], points: Mapping[str, Point]
+    ) -> Iterator[_Pair]:
+        """`points` are in order of version."""
+        known = [(v, point) for point in points.values() if (v := self._release(point).version)]
+        versions = [version for version, _ in known]
+        for entry in entries:
+            skip_range = skip_range_of(entry)
+            for span in spans_of(skip_range) if skip_range else ():
+                first = bisect.bisect_left(versions, span.low) if span.low else 0
+                last = bisect.bisect_right(versions, span.high) if span.high else len(known)
+                for version, point in known[first:last]:
+                    if point.name != entry.name and span.contains(version):
+                        yield point, _named(entry.name, points)
+
+
+def _key(release: Release) -> tuple[str, str]:
+    return release.name, release.version.text if release.version else ""
+
+
+def _named(name: str, points: Mapping[str, Point]) -> Point:
+    return points.get(name) or Point(name, "", name)
+
+
+def _labels(keys: Sequence[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    names, versions = Counter(name for name, _ in keys), Counter(version for _, version in keys)
+
+    def label(name: str, version: str) -> str:
+        if version and versions[version] == 1:
+            return version
+        return f"{name}={version}" if version and names[name] > 1 else name
+
+    return {key: label(*key) for key in keys}
+
+
+def _fate(ending: Ending, resolver: Resolver) -> Fate:
+    if ending.loops:
+        return Fate.LOOPS
+    if ending.error:
+        return Fate.FAILS
+    end, newest = ending.at, resolver.newest
+    if newest is None:
+        return Fate.STRANDED
+    if resolver.olm is Olm.V1:
+        return Fate.STRANDED if v1_order(end) < v1_order(newest) else Fate.NEWEST
+    is_ahead = end.uninstallable and is_lower(newest, end)
+    return Fate.NEWEST if end.name == newest.name or is_ahead else Fate.STRANDED
+
+
+def _takers(lanes: Iterable[Lane]) -> dict[_Pair, list[Olm]]:
+    takers: dict[_Pair, list[Olm]] = {}
+    for lane in lanes:
+        for move in lane.moves.values():
+            if move.target:
+                takers.setdefault((move.source, move.target), []).append(lane.olm)
+    return takers
+
+
+def _troubles(point: Point, lanes: Iterable[Lane]) -> dict[Fate, tuple[Olm, ...]]:
+    troubles: dict[Fate, tuple[Olm, ...]] = {}
+    for lane in lanes:
+        if (move := lane.moves.get(point)) and move.fate is not Fate.NEWEST:
+            troubles[move.fate] = (*troubles.get(move.fate, ()), lane.olm)
+    return troubles
+
+
+def _kinds(source: Release, entries: Sequence[Entry]) -> tuple[EdgeKind, ...]:
+    ranges = filter(None, map(skip_range_of, entries))
+    version = source.version
+    declared = {
+        EdgeKind.REPLACES: any(source.name == entry.replaces for entry in entries),
+        EdgeKind.SKIPS: any(source.name in entry.skips for entry in entries),
+        EdgeKind.SKIP_RANGE: version is not None and any(r.contains(version) for r in ranges),
+    }
+    return tuple(kind for kind, holds in declared.items() if holds)
+
+
+def _only_what_is_new(across: ChannelView, channels: Iterable[ChannelView]) -> ChannelView:
+    known = {(e.source, e.target) for c in channels for e in c.edges if Olm.V1 in e.taken_by}
+    return across._replace(
+        edges=tuple(e for e in across.edges if (e.source, e.target) not in known)
+    )
