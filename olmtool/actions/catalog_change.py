@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from olmtool.actions.catalog_guard import Verdict, judge_edit
+from olmtool.bundle.model import Bundle, is_bundle
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.edit_files import FileEdit, edit_files, unix_text
 from olmtool.catalog.edit_files import Json as Json
@@ -26,6 +27,9 @@ from olmtool.catalog.edit_templates import (
 from olmtool.catalog.load import load_catalog
 from olmtool.catalog.model import Catalog
 from olmtool.catalog.package_directory import CATALOGS_DIR
+from olmtool.catalog.render import render_bundle
+from olmtool.catalog.templates import is_template
+from olmtool.catalog.write import CatalogFormat
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError, OlmtoolError, UsageError, closest
 from olmtool.core.files import change_files, unified_diff
@@ -81,6 +85,8 @@ class EditableCatalog:
         self.catalog = catalog
         """For reading. In a template, a bundle may be a stand-in with only a name and a version."""
         self.template = template
+        self.new_format: CatalogFormat | None = None
+        """Of the file for a new package. By default YAML, unless all other files are JSON."""
 
     @property
     def makes_own_edges(self) -> bool:
@@ -143,7 +149,10 @@ class EditableCatalog:
         else:
             contents = self._contents(edited)
             before, after = self._before_and_after({node.file for node in nodes}, contents)
-        verdict = judge_edit(before, after, edited.keys(), abandoned)
+        # A path is no image reference, but a template may give one in its place.
+        has_paths = self.template and _bundle_directories(self.path, self.template)
+        ignore = ["catalog/image-invalid"] if has_paths else []
+        verdict = judge_edit(before, after, edited.keys(), abandoned, ignore)
         if verdict.blocking:
             refusal = EditRefused(
                 f"this edit would break {self.catalog.path}, so no file was changed",
@@ -188,7 +197,8 @@ class EditableCatalog:
                     "use up to 63 lower-case letters, digits and `-`",
                 )
             filled = [file for file in files.values() if file.documents]
-            suffix = "json" if filled and all(file.is_json for file in filled) else "yaml"
+            is_json = filled and all(file.is_json for file in filled)
+            suffix = self.new_format or ("json" if is_json else "yaml")
             path /= f"{'.' if path.resolve().name == package else package}/catalog.{suffix}"
         shown = display_path(path)
         if shown not in files and os.path.lexists(path):
@@ -226,10 +236,15 @@ def open_catalog(
     if create and not os.path.lexists(place):
         return EditableCatalog(place, Catalog((), display_path(place)), None)
     catalog = _load(place)
+    for file in catalog.files if place.is_dir() else ():
+        if is_template(file.root):
+            raise UsageError(f"{catalog.path} holds a template", f"name the file: {file.path}")
     known: dict[str, Json] = {}
     template = editable_template(catalog.files[0], known, package) if _is_file(place) else None
     if template is None:
         return EditableCatalog(place, catalog, None)
+    for image, bundle in _bundle_directories(place, template).items():
+        known[image] = render_bundle(bundle, image, True)
     for source in (*map(Path, reuse), *_rendered_in_hub(place)):
         if not known.keys() >= set(template.images):
             bundles = (b for each in _load(source).packages.values() for b in each.bundles)
@@ -246,6 +261,11 @@ def _load(path: Path) -> Catalog:
     file = read_file(path)
     file.require_documents()
     return Catalog([file], file.path)
+
+
+def _bundle_directories(path: Path, template: EditableTemplate) -> dict[str, Bundle]:
+    trees = {image: DiskTree(path.parent / image) for image in template.images if image}
+    return {image: Bundle(tree) for image, tree in trees.items() if is_bundle(tree)}
 
 
 def _rendered_in_hub(template: Path) -> list[Path]:

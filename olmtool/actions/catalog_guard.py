@@ -6,6 +6,7 @@ from typing import NamedTuple
 from olmtool.catalog.model import Catalog
 from olmtool.core.findings import Finding, Severity, Skipped
 from olmtool.rules.engine import Outcome, check_catalog, check_graph, in_order
+from olmtool.rules.novelty import beyond
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import Shelf
 from olmtool.upgrade.analysis import Upgrades
@@ -15,11 +16,7 @@ from olmtool.upgrade.model import Graph
 # These stop an edit even as warnings, when only OLM v1 is affected.
 _STRANDING = ("graph/stranded", "graph/removed-version-stranded")
 # All that is wrong with a package that waits for its first bundle.
-_UNSTARTED = (
-    "catalog/channel-empty",
-    "catalog/default-channel-invalid",
-    "graph/default-channel-missing",
-)
+_UNSTARTED = ("catalog/channel-empty", "catalog/default-channel-invalid")
 
 
 class Verdict(NamedTuple):
@@ -32,36 +29,45 @@ class Verdict(NamedTuple):
 
 
 def judge_edit(
-    before: Catalog, after: Catalog, packages: Collection[str], abandoned: Collection[str] = ()
+    before: Catalog,
+    after: Catalog,
+    packages: Collection[str],
+    abandoned: Collection[str] = (),
+    ignore: Collection[str] = (),
 ) -> Verdict:
     """Users of the `abandoned` bundles need no way forward once their bundle is gone."""
-    old, _ = in_order(_check(before, None, packages, ()))
-    new, skipped = in_order(_check(after, before, packages, abandoned))
-    blocking, warnings, inherited = [], [], []
-    for finding in new:
-        if _was_there(finding, old):
-            if finding.severity is Severity.ERROR:
-                inherited.append(finding)
-        elif finding.severity is Severity.ERROR or finding.rule in _STRANDING:
-            blocking.append(finding)
-        elif finding.severity is Severity.WARNING:
-            warnings.append(finding)
-    return Verdict(tuple(blocking), tuple(warnings), tuple(inherited), skipped)
+    selection = Selection(ignore=ignore)
+    old = list(_check(before, None, packages, (), selection))
+    now = list(_check(after, before, packages, abandoned, selection))
+    # Whoever was stranded on a release is no worse off once that release is removed.
+    old += [f._replace(rule=rule) for f in old if f.rule in _STRANDING for rule in _STRANDING]
+    added = list(beyond(now, old))
+    findings, skipped = in_order(added)
+    blocking = tuple(f for f in findings if f.severity is Severity.ERROR or f.rule in _STRANDING)
+    warnings = tuple(f for f in findings if f.severity is Severity.WARNING and f not in blocking)
+    inherited, _ = in_order(outcome for outcome in now if outcome not in added)
+    errors = tuple(finding for finding in inherited if finding.severity is Severity.ERROR)
+    return Verdict(blocking, warnings, errors, skipped)
 
 
 def _check(
-    catalog: Catalog, before: Catalog | None, names: Collection[str], abandoned: Collection[str]
+    catalog: Catalog,
+    before: Catalog | None,
+    names: Collection[str],
+    abandoned: Collection[str],
+    selection: Selection,
 ) -> Iterator[Outcome]:
-    selection = Selection()
-    packages = [catalog.packages[name] for name in names if name in catalog.packages]
-    outcomes = list(check_catalog(Shelf(catalog), selection))
-    for package in packages:
-        graph = catalog_graph(package)
-        if before and package.name in before.packages:
-            graph = _with_former(graph, catalog_graph(before.packages[package.name]), abandoned)
-        outcomes += check_graph(Upgrades(graph), selection)
-    unstarted = all(not package.channels and not package.bundles for package in packages)
-    return (outcome for outcome in outcomes if not (unstarted and outcome.rule in _UNSTARTED))
+    waiting = [name for name, p in catalog.packages.items() if not p.channels and not p.bundles]
+    for outcome in check_catalog(Shelf(catalog), selection):
+        message = outcome.message if isinstance(outcome, Finding) else ""
+        if not (outcome.rule in _UNSTARTED and any(name in message for name in waiting)):
+            yield outcome
+    for name in names:
+        if name in catalog.packages and name not in waiting:
+            graph = catalog_graph(catalog.packages[name])
+            if before and name in before.packages:
+                graph = _with_former(graph, catalog_graph(before.packages[name]), abandoned)
+            yield from check_graph(Upgrades(graph), selection)
 
 
 def _with_former(graph: Graph, before: Graph, abandoned: Collection[str]) -> Graph:
@@ -72,11 +78,3 @@ def _with_former(graph: Graph, before: Graph, abandoned: Collection[str]) -> Gra
         former = (start for start in starts.get(channel.name, ()) if start.name not in accounted)
         channels.append(channel._replace(former=tuple(former)))
     return graph._replace(channels=channels)
-
-
-def _was_there(finding: Finding, old: Collection[Finding]) -> bool:
-    kin = _STRANDING if finding.rule in _STRANDING else (finding.rule,)
-    alike = [other for other in old if other.rule in kin]
-    if finding.affects:
-        return finding.affects <= {hurt for other in alike for hurt in other.affects}
-    return any(other.message == finding.message for other in alike)

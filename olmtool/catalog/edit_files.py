@@ -15,9 +15,9 @@ from olmtool.catalog.model import (
     DEPRECATIONS_SCHEMA,
     PACKAGE_SCHEMA,
 )
+from olmtool.catalog.write import catalog_text
 from olmtool.core.document import Node, SourceFile
-from olmtool.core.yaml.round_trip import comments, edit_yaml
-from olmtool.core.yaml.writer import dump_yaml
+from olmtool.core.yaml.round_trip import edit_yaml
 
 Json = dict[str, Any]
 
@@ -70,14 +70,15 @@ class FileEdit:
         return [(next(remaining) if full else None, piece) for piece, full in pairs if piece]
 
     def _rewritten(self, text: str, old: Json, new: Json) -> str:
-        if self.as_json:
-            return json_like(text, new)
-        # Without comments, opm's own layout keeps the file equal to a fresh rendering.
-        by_hand = comments(text) or text.removeprefix("---\n") != dump_yaml(old)
-        return (by_hand and edit_yaml(text, old, new)) or self._text(new)
+        # What opm wrote stays equal to a fresh rendering.
+        if text == self._text(old):
+            return self._text(new)
+        return (
+            json_like(text, new) if self.as_json else edit_yaml(text, old, new) or self._text(new)
+        )
 
     def _text(self, value: Json) -> str:
-        return json_like(self.file.text, value) if self.as_json else f"---\n{dump_yaml(value)}"
+        return catalog_text([value], "json" if self.as_json else "yaml")
 
 
 def edit_files(
@@ -124,11 +125,11 @@ def with_line_ends_of(file: SourceFile, text: str) -> bytes:
 
 
 def json_like(model: str, value: Json) -> str:
-    """JSON with the indent of `model`; without a model, opm's."""
+    """JSON with the indent of `model`."""
     indented = re.search(r"\{\r?\n([ \t]+)", model)
-    if model.strip() and not indented:
+    if not indented:
         return json.dumps(value, ensure_ascii=False, separators=(",", ":")) + "\n"
-    return json.dumps(value, ensure_ascii=False, indent=indented[1] if indented else 4) + "\n"
+    return json.dumps(value, ensure_ascii=False, indent=indented[1]) + "\n"
 
 
 def _json_pieces(text: str) -> list[str]:

@@ -13,6 +13,8 @@ from typing import Any
 
 from olmtool.catalog.edit_files import Json, json_like, pair_up, unix_text, with_line_ends_of
 from olmtool.catalog.model import BUNDLE_SCHEMA, CHANNEL_SCHEMA, PACKAGE_SCHEMA, Catalog
+from olmtool.catalog.semver_template import TIERS, expand_semver
+from olmtool.catalog.shape import decode_object
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.image_reference import parse_image_reference
@@ -22,7 +24,6 @@ from olmtool.core.yaml.writer import dump_yaml
 
 UNKNOWN_IMAGE = "unknown"
 """The image of a stand-in for a channel entry that could be any of the template's images."""
-TIERS = ("candidate", "fast", "stable")
 REUSE_HELP = "give a catalog that was rendered from the template with --reuse"
 
 _VERSION_IN_NAME = re.compile(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)")
@@ -31,7 +32,7 @@ _VERSION_IN_NAME = re.compile(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)")
 class _View(Catalog):
     def __init__(self, nodes: Sequence[Node], path: str) -> None:
         super().__init__((), path)
-        self.objects = tuple(nodes)
+        self.documents = tuple(map(decode_object, nodes))
 
 
 class EditableTemplate(ABC):
@@ -79,6 +80,9 @@ class BasicTemplate(EditableTemplate):
     @cached_property
     def _entries(self) -> list[Node]:
         entries = field(self.file.root, "entries")
+        for entry in entries:
+            if not entry["schema"].text:
+                raise entry.error("this entry has no `schema`", "set it, or remove the entry")
         if entries.present and not isinstance(entries.value, list):
             raise entries.error("`entries` is not a list", "make it a list of catalog objects")
         return list(entries)
@@ -119,7 +123,7 @@ class BasicTemplate(EditableTemplate):
             for name, (package, entry) in listed.items()
             if unmatched and name not in matched
         ]
-        others = (node for node in self._entries if node["schema"].text not in ("", BUNDLE_SCHEMA))
+        others = (node for node in self._entries if node["schema"].text != BUNDLE_SCHEMA)
         return [*others, *bundles]
 
     def _document(self, nodes: Sequence[Node], objects: Sequence[Json]) -> Json:
@@ -155,7 +159,7 @@ class BasicTemplate(EditableTemplate):
         places = (
             index + 1
             for index, item in enumerate(items)
-            if earlier is None or (isinstance(item, dict) and item.get("schema") in earlier)
+            if earlier is None or item["schema"] in earlier
         )
         items.insert(max(places, default=0), value)
 
@@ -165,8 +169,17 @@ class SemverTemplate(EditableTemplate):
 
     @cached_property
     def _tiers(self) -> dict[str, list[Node]]:
-        root = self.file.root
-        return {tier: list(field(field(root, tier), "bundles")) for tier in TIERS}
+        sections = {tier: field(self.file.root, tier) for tier in TIERS}
+        for section in sections.values():
+            for node, kind in ((section, dict), (field(section, "bundles"), list)):
+                if node.present and not isinstance(node.value, kind):
+                    advice = "write it like `stable: {bundles: [{image: REF}]}`"
+                    raise node.error(f"`{node.dotted_path}` has the wrong type", advice)
+        tiers = {tier: list(field(section, "bundles")) for tier, section in sections.items()}
+        for item in (item for items in tiers.values() for item in items):
+            if not field(item, "image").text:
+                raise item.error("this bundle has no `image`", "write it like `- image: REF`")
+        return tiers
 
     @property
     def images(self) -> list[str]:
@@ -193,7 +206,8 @@ class SemverTemplate(EditableTemplate):
             return []
         root = self.file.root
         visible = root.with_value(self._keeping({tier: list(self._bundles) for tier in TIERS}))
-        return [root.with_value(value) for value in _render_semver(visible, self._bundles)]
+        objects = expand_semver(visible, lambda images: [self._bundles[i.text] for i in images])
+        return [root.with_value(value) for value in objects]
 
     def _document(self, nodes: Sequence[Node], objects: Sequence[Json]) -> Json:
         images = {b["name"]: b["image"] for b in objects if b["schema"] == BUNDLE_SCHEMA}
@@ -284,7 +298,3 @@ def _stand_in(package: str, name: str, image: str) -> Json:
     value = {"packageName": package, "version": _version_in(name) or _version_of_tag(image)}
     identity = {"schema": BUNDLE_SCHEMA, "name": name, "package": package, "image": image}
     return {**identity, "properties": [{"type": PACKAGE_SCHEMA, "value": value}]}
-
-
-def _render_semver(root: Node, bundles: Mapping[str, Json]) -> list[Json]:
-    raise NotImplementedError

@@ -32,7 +32,7 @@ def catalog_path(argument: str | None, config: "Config") -> str:
     """The CATALOG argument, or else `catalog.path` of olmtool.yaml."""
     if argument is not None:
         return argument
-    if not (node := config["catalog"]["path"]).present:
+    if (node := config.merged("catalog").get("path")) is None:
         raise UsageError("no catalog was given", "name it, or set `catalog.path` in olmtool.yaml")
     return str(config.path(node))
 

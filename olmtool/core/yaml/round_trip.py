@@ -139,6 +139,6 @@ def _transplant(base: str, edited: str, original: str) -> str:
         for start, end, lines in hunks(original if original.endswith("\n") else f"{original}\n")
         if not any(start < edit_end and edit_start < end for edit_start, edit_end, _ in edits)
     ]
-    for start, end, lines in reversed(sorted([*layout, *edits], key=lambda hunk: hunk[:2])):
+    for start, end, lines in sorted([*layout, *edits], key=lambda hunk: hunk[:2])[::-1]:
         base_lines[start:end] = lines
     return "".join(base_lines)

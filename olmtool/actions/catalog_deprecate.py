@@ -1,0 +1,85 @@
+"""`catalog deprecate`: the messages of `olm.deprecations`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from olmtool.actions.catalog_change import CatalogChange, EditableCatalog, Json
+from olmtool.catalog.model import (
+    BUNDLE_SCHEMA,
+    CHANNEL_SCHEMA,
+    DEPRECATIONS_SCHEMA,
+    PACKAGE_SCHEMA,
+    CatalogPackage,
+)
+from olmtool.core.errors import UsageError, closest
+
+
+class Deprecation(NamedTuple):
+    message: str | None
+    """What clusters show. None withdraws the deprecation."""
+    package: str | None = None
+    """Needed where neither the catalog nor a bundle's name tells."""
+    bundles: Sequence[str] = ()
+    """Names or versions."""
+    channels: Sequence[str] = ()
+    """With neither bundles nor channels, the package itself is meant."""
+
+
+def deprecate_in_catalog(catalog: EditableCatalog, deprecation: Deprecation) -> CatalogChange:
+    message = deprecation.message
+    if message is not None and not message.strip():
+        raise UsageError("the message is empty", "say what users should move to")
+    name = catalog.choose_package(deprecation.package or _owner(catalog, deprecation.bundles))
+    objects = catalog.objects(name)
+    holder = next((item for item in objects if item["schema"] == DEPRECATIONS_SCHEMA), None)
+    if holder is None:
+        objects.append(holder := {"schema": DEPRECATIONS_SCHEMA, "package": name})
+    entries: list[Json] = holder.get("entries") or []
+    summary = []
+    for reference in _references(catalog.catalog.packages[name], deprecation):
+        same = [entry for entry in entries if _target(entry["reference"]) == _target(reference)]
+        if message is None:
+            entries = [entry for entry in entries if entry not in same]
+        elif same:
+            same[0]["message"] = message
+        else:
+            entries.append({"reference": reference, "message": message})
+        verb = "withdraw the deprecation of" if message is None else "deprecate"
+        summary.append(f"{name}: {verb} {reference.get('name', 'the package')}")
+    holder["entries"] = entries
+    if not entries:
+        objects.remove(holder)
+    return catalog.change({name: objects}, summary)
+
+
+def _owner(catalog: EditableCatalog, names: Sequence[str]) -> str | None:
+    packages = catalog.catalog.packages.values()
+    owners = [p.name for p in packages if any(bundle.name in names for bundle in p.bundles)]
+    return owners[0] if len(owners) == 1 else None
+
+
+def _references(package: CatalogPackage, deprecation: Deprecation) -> list[Json]:
+    channels = {node["name"].text: node["name"].text for node in package.channels}
+    bundles = {
+        spelling: bundle.name
+        for bundle in package.bundles
+        for spelling in (f"{bundle.version}", f"v{bundle.version}")
+    } | {bundle.name: bundle.name for bundle in package.bundles}
+    references = []
+    for schema, given, known in (
+        (CHANNEL_SCHEMA, deprecation.channels, channels),
+        (BUNDLE_SCHEMA, deprecation.bundles, bundles),
+    ):
+        for word in given:
+            if word not in known:
+                guess = closest(word, known)
+                raise UsageError(
+                    f"{package.name} has no {schema.removeprefix('olm.')} `{word}`",
+                    f"did you mean `{guess}`?" if guess else "`olmtool catalog list` names them",
+                )
+            references.append({"schema": schema, "name": known[word]})
+    return references or [{"schema": PACKAGE_SCHEMA}]
+
+
+def _target(reference: Json) -> tuple[object, object]:
+    return reference.get("schema"), reference.get("name") or ""
