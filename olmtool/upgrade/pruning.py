@@ -79,7 +79,7 @@ class _Mender:
         self.graph, self.old, self.removed = graph, old, removed
         self.old_chain = Chain.of(old)
         self.old_paths = _paths(graph, old)
-        self.starts = _starts(graph, old)
+        self.starts = known_starts(graph, old)
         self.entries = {entry.name: entry for entry in old.entries if entry.name not in removed}
         self.walk: dict[str, int] = {}
         """Each entry on the way down from the new head, with its distance from there."""
@@ -232,7 +232,7 @@ def _paths(graph: Graph, channel: Channel) -> list[Paths]:
     return list(map(Paths, resolvers))
 
 
-def _starts(graph: Graph, channel: Channel) -> dict[str, Release]:
+def known_starts(graph: Graph, channel: Channel) -> dict[str, Release]:
     """With the releases that only an edge still names. Their names mostly tell their versions."""
     known = {**graph.releases, **{release.name: release for release in channel.former}}
     edges = (name for entry in channel.entries for name in (entry.replaces, *entry.skips))
