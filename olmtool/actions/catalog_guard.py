@@ -59,7 +59,7 @@ def _check(
 ) -> Iterator[Outcome]:
     waiting = [name for name, p in catalog.packages.items() if not p.channels and not p.bundles]
     for outcome in check_catalog(Shelf(catalog), selection):
-        message = outcome.message if isinstance(outcome, Finding) else ""
+        message = outcome.message if isinstance(outcome, Finding) else outcome.reason
         if not (outcome.rule in _UNSTARTED and any(name in message for name in waiting)):
             yield outcome
     for name in names:

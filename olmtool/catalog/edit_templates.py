@@ -250,7 +250,7 @@ def editable_template(
     if schema.text in kinds:
         if len(file.documents) > 1:
             raise file.documents[1].error("a template is one document", "remove this one")
-        return kinds[schema.text](file, known, package)  # type: ignore[abstract]
+        return kinds[schema.text](file, known, package)
     if schema.text.startswith("olm.template."):
         raise schema.error(f"olmtool cannot edit {schema.text}", "use a basic or a semver template")
     return None

@@ -286,6 +286,8 @@ def test_deprecating_the_only_way_forward_warns():
     three()
     result = olmtool("catalog", "deprecate", "catalog", "1.1.0", "-m", "Leaks")
     assert result.code == 0 and "graph/deprecated-blocks" in result.err
+    add("1.2.0", "--skips", "1.0.0", replaces="1.1.0")
+    assert "deprecated-blocks" not in olmtool("validate", "catalog").out
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ def edit_yaml(text: str, old: Any, new: Any) -> str | None:
 
     None where that cannot be done in place, as when an edit would reach through an alias.
     """
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     nested = _NESTED_LIST.search(text)
     offset = len(nested[2]) if nested else 0
