@@ -1,0 +1,1 @@
+"""Whether every user of every channel reaches the newest release, under both OLMs."""

@@ -1,0 +1,270 @@
+"""Whether a channel's `replaces` and `skips` form the one chain that OLM v0 needs."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
+
+from olmtool.core.findings import Severity
+from olmtool.core.rule import Fault
+from olmtool.core.versions import parse_tolerant_version
+from olmtool.rules.graph.diagnosis import Diagnosis, diagnose, lacks_predecessor
+from olmtool.rules.graph.wording import (
+    UNAVAILABLE,
+    advice,
+    arrows,
+    entry_place,
+    field_name,
+    in_channels,
+    series,
+)
+from olmtool.rules.subjects import GRAPH
+from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.mend import Mender
+from olmtool.upgrade.model import Entry, Mode, Olm, Release
+from olmtool.upgrade.outlook import Outlook, Trouble, is_lower
+from olmtool.upgrade.resolvers import v1_order
+
+_IN_ORDER = "make each entry replace the next lower version, and skip only lower ones"
+
+
+def _alike(
+    outlooks: Iterable[Outlook], cause: Callable[[Outlook], Hashable]
+) -> list[list[Outlook]]:
+    groups: dict[Hashable, list[Outlook]] = {}
+    for outlook in outlooks:
+        groups.setdefault(cause(outlook), []).append(outlook)
+    return list(groups.values())
+
+
+def _where(outlooks: Sequence[Outlook]) -> str:
+    return in_channels(outlooks[0].graph, (outlook.channel.name for outlook in outlooks))
+
+
+def _keys(outlooks: Iterable[Outlook], names: Sequence[str]) -> frozenset[str]:
+    return frozenset(f"{each.channel.name}/v0/{name}" for each in outlooks for name in names)
+
+
+def _relinking(diagnosis: Diagnosis, outlooks: Iterable[Outlook], names: Sequence[str]) -> str:
+    return advice(diagnosis, outlooks, lambda mender: mender.relink(names), _IN_ORDER)
+
+
+def _by_version(outlook: Outlook, entries: Iterable[Entry]) -> list[Entry]:
+    unknown = Release("", None)
+    return sorted(entries, key=lambda entry: v1_order(outlook.starts.get(entry.name, unknown)))
+
+
+def _ring(outlook: Outlook) -> list[str]:
+    """In a channel with no head every entry is named by another, so following them comes round."""
+    namers = {name: e.name for e in outlook.channel.entries for name in (*e.skips, e.replaces)}
+    passed: dict[str, None] = {}
+    name = outlook.channel.entries[0].name
+    while name not in passed:
+        passed[name] = None
+        name = namers[name]
+    return list(passed)[list(passed).index(name) :]
+
+
+@GRAPH.rule("graph/no-head", Severity.ERROR)
+def no_head(upgrades: Upgrades) -> Iterator[Fault]:
+    """Every channel has an entry that no entry replaces or skips.
+
+    OLM v0 works out all upgrades from that entry, the head. `opm serve` does not start on a
+    catalog that has a channel without one, so every package in the catalog goes missing.
+    """
+    diagnosis = diagnose(upgrades)
+    headless = (outlook for outlook in diagnosis.outlooks if not outlook.chain.heads)
+    for group in _alike(headless, lambda outlook: frozenset(_ring(outlook))):
+        first, ring = group[0], _ring(group[0])
+        lowest = _by_version(first, map(first.entries.__getitem__, ring))[0]
+        yield Fault(
+            f"{_where(group)}, no entry is the head, since the edges run in a circle: "
+            f"{arrows([*ring, ring[0]])}. {UNAVAILABLE}",
+            entry_place(first, lowest, "replaces" if lowest.replaces in ring else "skips"),
+            _relinking(diagnosis, group, ring),
+            bundle=lowest.name,
+            affects=frozenset(outlook.channel.name for outlook in group),
+        )
+
+
+@GRAPH.rule("graph/multiple-heads", Severity.ERROR)
+def multiple_heads(upgrades: Upgrades) -> Iterator[Fault]:
+    """Every channel has only one entry that no entry replaces or skips.
+
+    A skip range does not count here, so a release that has only a range leaves its predecessor
+    as a second head. `opm serve` then does not start, and every package in the catalog goes
+    missing.
+    """
+    diagnosis = diagnose(upgrades)
+    forked = (outlook for outlook in diagnosis.outlooks if len(outlook.chain.heads) > 1)
+    for group in _alike(forked, lambda outlook: frozenset(e.name for e in outlook.chain.heads)):
+        first = group[0]
+        heads = _by_version(first, first.chain.heads)
+        names = [head.name for head in heads]
+        yield Fault(
+            f"{_where(group)}, {series(names)} are {len(names)} heads: no entry replaces or skips "
+            f"them{_likely_slip(first, heads)}. {UNAVAILABLE}",
+            entry_place(first, heads[-1], "replaces"),
+            _relinking(diagnosis, group, names),
+            bundle=names[-1],
+            # Counted, not named: a release on top of one of the heads makes nothing worse.
+            affects=_keys(group, [f"head {number}" for number in range(2, len(names) + 1)]),
+        )
+
+
+def _likely_slip(outlook: Outlook, heads: Sequence[Entry]) -> str:
+    for head in heads[1:]:
+        if head.replaces and head.replaces not in outlook.entries:
+            return f" ({head.name} replaces {head.replaces}, which is not in the channel)"
+    return ", and a skip range does not count" if any(h.skip_range for h in heads) else ""
+
+
+@GRAPH.rule("graph/cycle", Severity.ERROR)
+def cycle(upgrades: Upgrades) -> Iterator[Fault]:
+    """Following `replaces` from a channel's head never comes back to an entry.
+
+    `opm serve` refuses most cycles, and the whole catalog with them. It misses a cycle that
+    lies behind a skipped entry; OLM v0 then fails to resolve every Subscription in the
+    namespace of anyone who subscribes to the channel.
+    """
+    diagnosis = diagnose(upgrades)
+    cyclic = (outlook for outlook in diagnosis.outlooks if outlook.chain.cycle)
+    for group in _alike(cyclic, lambda outlook: frozenset(e.name for e in outlook.chain.cycle)):
+        first = group[0]
+        names = [entry.name for entry in reversed(first.chain.cycle)]
+        lowest = _by_version(first, first.chain.cycle)[0]
+        refused = any(o.unreached or len(o.opm_walk) == len(o.chain.walk) for o in group)
+        effect = "opm accepts this, but OLM v0 fails every Subscription in a subscriber's namespace"
+        yield Fault(
+            f"{_where(group)}, `replaces` runs in a cycle: {arrows([*names, names[0]])}. "
+            f"{UNAVAILABLE if refused else effect}",
+            entry_place(first, lowest, "replaces"),
+            _relinking(diagnosis, group, names),
+            bundle=lowest.name,
+            affects=_keys(group, names),
+        )
+
+
+def unreached_faults(diagnosis: Diagnosis) -> Iterator[Fault]:
+    """The strandings that opm itself notices."""
+    cut = (each for each in diagnosis.outlooks if each.unreached and not each.chain.error)
+    for group in _alike(cut, lambda outlook: outlook.opm_walk[-1].name):
+        first, last = group[0], group[0].opm_walk[-1]
+        names = [entry.name for each in group for entry in _by_version(each, each.unreached)]
+        if last.replaces in last.skips:
+            reason = f"{last.name} both replaces and skips {last.replaces}"
+        elif last.replaces in first.chain.skipped:
+            reason = f"{last.name} replaces {last.replaces}, which is skipped"
+        else:
+            reason = f"{last.name} replaces no entry"
+        yield Fault(
+            f"{_where(group)}, the `replaces` chain from the head does not reach {series(names)}: "
+            f"{reason}, and the chain ends there. {UNAVAILABLE}",
+            entry_place(first, last, "replaces"),
+            _relinking(diagnosis, group, names),
+            bundle=last.name,
+            affects=frozenset().union(
+                *(_keys([each], [entry.name for entry in each.unreached]) for each in group)
+            ),
+        )
+
+
+def _by_entry(found: Iterable[tuple[Outlook, Entry]]) -> Iterator[tuple[list[Outlook], Entry]]:
+    """The same `replaces` of the same entry, with all the channels that have it."""
+    groups: dict[tuple[str, str], tuple[list[Outlook], Entry]] = {}
+    for outlook, entry in found:
+        groups.setdefault((entry.name, entry.replaces), ([], entry))[0].append(outlook)
+    return iter(groups.values())
+
+
+@GRAPH.rule("graph/replaces-and-skips", Severity.WARNING)
+def replaces_and_skips(upgrades: Upgrades) -> Iterator[Fault]:
+    """No entry skips the release that it replaces, if that release has edges of its own.
+
+    OLM v0 disregards the edges of a skipped entry, so whoever relied on them stays behind
+    without an error. It is only a note where other entries still cover all that they name.
+    """
+    diagnosis = diagnose(upgrades)
+    stranding = {
+        case.outlook for case in diagnosis.stuck if case.harm[:2] == (Trouble.STUCK, Olm.V0)
+    }
+    found = (
+        (outlook, entry)
+        for outlook in diagnosis.sound
+        if outlook not in stranding
+        for entry in outlook.opm_walk[-1:]
+        if entry.replaces in entry.skips
+        and (dead := outlook.entries.get(entry.replaces))
+        and (dead.replaces or dead.skips or dead.skip_range)
+    )
+    for group, entry in _by_entry(found):
+        lost = [name for outlook in group for name in _lost_sources(outlook, entry)]
+        effect = f"users of {series(lost)} get no upgrade" if lost else "other entries stand in"
+        yield Fault(
+            f"{_where(group)}, {entry.name} both replaces and skips {entry.replaces}, so OLM v0 "
+            f"disregards the edges of {entry.replaces}: {effect}",
+            entry_place(group[0], entry, "skips"),
+            advice(
+                diagnosis,
+                group,
+                partial(Mender.unskip, entry=entry),
+                f"make {entry.name} cover all that {entry.replaces} does",
+            ),
+            None if lost else Severity.INFO,
+            entry.name,
+            affects=_keys(group, lost or [entry.replaces]),
+        )
+
+
+def _lost_sources(outlook: Outlook, entry: Entry) -> list[str]:
+    """What only the skipped entry covers. The catalog does not have these, so it is all we know."""
+    dead = outlook.entries[entry.replaces]
+    lost = [
+        name
+        for name in filter(None, (dead.replaces, *dead.skips))
+        if name not in outlook.starts and not outlook.v0.step(_guessed(name)).to
+    ]
+    if dead.skip_range and not entry.skip_range and not outlook.chain.walk[0].skip_range:
+        lost.append(f"removed versions in `{dead.skip_range}`")
+    return lost
+
+
+def _guessed(name: str) -> Release:
+    """By convention a name ends in `.v` and the version."""
+    return Release(name, parse_tolerant_version(name.partition(".")[2]))
+
+
+@GRAPH.rule("graph/dangling-replaces", Severity.ERROR)
+def dangling_replaces(upgrades: Upgrades) -> Iterator[Fault]:
+    """`replaces` names a release that exists.
+
+    In replaces-mode, a bundle cannot be added to a catalog without the one that it replaces.
+    In a file-based catalog the oldest entry may name a release that was removed, which keeps
+    a way up for its users; that is only a note.
+    """
+    diagnosis, graph = diagnose(upgrades), upgrades.graph
+    if graph.mode is Mode.CATALOG:
+        tails = ((outlook, outlook.chain.walk[-1]) for outlook in diagnosis.sound)
+        found = [(each, e) for each, e in tails if e.replaces and e.replaces not in each.entries]
+    else:
+        entries = ((each, e) for each in diagnosis.outlooks for e in each.channel.entries)
+        found = [(each, entry) for each, entry in entries if lacks_predecessor(graph, entry)]
+    for group, entry in _by_entry(found):
+        if graph.mode is Mode.CATALOG:
+            lack, severity = "is no entry there", Severity.INFO
+            help = f"keep it if {entry.replaces} was ever published; otherwise correct or remove it"
+        else:
+            lack, severity = "is no bundle of the package, so no catalog can take it", None
+            help = f"add the bundle {entry.replaces}, or {_other_predecessor(group[0], entry)}"
+        yield Fault(
+            f"{_where(group)}, {entry.name} replaces {entry.replaces}, which {lack}",
+            entry_place(group[0], entry, "replaces"),
+            help,
+            severity,
+            entry.name,
+            affects=frozenset([f"{entry.name}/{entry.replaces}"]),
+        )
+
+
+def _other_predecessor(outlook: Outlook, entry: Entry) -> str:
+    field, own = field_name(outlook.graph, "replaces"), outlook.starts.get(entry.name)
+    lower = [start for start in outlook.starts.values() if own and is_lower(start, own)]
+    return f"set {field} to {max(lower, key=v1_order).name}" if lower else f"remove {field}"

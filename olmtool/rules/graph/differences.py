@@ -1,0 +1,108 @@
+"""Where OLM v0 and OLM v1 part ways."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from olmtool.core.findings import Severity
+from olmtool.core.rule import Fault
+from olmtool.rules.graph.diagnosis import Case, Diagnosis, diagnose, grouped
+from olmtool.rules.graph.wording import (
+    cure,
+    edge_field,
+    entry_place,
+    hop_of,
+    in_channels,
+    path_text,
+    releases_text,
+    setting,
+)
+from olmtool.rules.subjects import GRAPH
+from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.mend import Mender
+from olmtool.upgrade.model import Olm
+from olmtool.upgrade.outlook import Trouble
+
+_WORSE = (Trouble.STUCK, Trouble.BLOCKED, Trouble.DOWNGRADE, Trouble.LOOP)
+
+
+def _unexplained(diagnosis: Diagnosis, trouble: Trouble) -> Iterator[tuple[str, list[Case]]]:
+    """By OLM v1's choice, and without the users who have something worse to be told."""
+
+    def is_explained(case: Case) -> bool:
+        outlook, name = case.outlook, case.harm.at
+        end = outlook.v0.ending(case.release).at.name
+        return (
+            any(outlook.has(name, olm, *_WORSE) for olm in Olm)
+            or outlook.has(end, Olm.V0, *_WORSE)
+            or not diagnosis.duplicated.isdisjoint((name, case.target.name))
+            or _is_out_of_order(case)
+        )
+
+    cases = (case for case in diagnosis.cases(trouble) if not is_explained(case))
+    return reversed(grouped(cases, lambda case: case.target.name).items())
+
+
+def _is_out_of_order(case: Case) -> bool:
+    """OLM v1 takes a shortcut to a release from which OLM v0 would go down."""
+    return case.outlook.has(case.target.name, Olm.V0, Trouble.DOWNGRADE)
+
+
+def _fault(diagnosis: Diagnosis, cases: Sequence[Case], message: str) -> Fault:
+    first = cases[0]
+    entry = first.outlook.entries[first.target.name]
+    users = releases_text(case.release for case in cases)
+    otherwise = f"let a release higher than {entry.name} cover {users}"
+    return Fault(
+        message,
+        entry_place(first.outlook, entry, edge_field(entry, first.harm.at)),
+        cure(diagnosis, cases, partial(Mender.rescue, above=first.target), otherwise),
+        bundle=entry.name,
+        hop=hop_of(cases),
+        affects=frozenset(case.key for case in cases),
+    )
+
+
+@GRAPH.rule("graph/skipped-is-target", Severity.WARNING)
+def skipped_is_target(upgrades: Upgrades) -> Iterator[Fault]:
+    """OLM v1 does not upgrade anyone to a release that the channel skips.
+
+    Skipping a release keeps OLM v0 from installing it, which is how a bad release is withdrawn.
+    OLM v1 still installs it wherever it is the highest version that covers the installed one.
+    """
+    diagnosis = diagnose(upgrades)
+    for target, cases in _unexplained(diagnosis, Trouble.ONTO_SKIPPED):
+        users = releases_text(case.release for case in cases)
+        path = path_text(cases[0].outlook.v1, cases[0].release)
+        message = (
+            f"{setting(cases)}, users of {users} get {target}, although it is skipped ({path})"
+        )
+        yield _fault(diagnosis, cases, message)
+
+
+def _ends_differ(case: Case) -> bool:
+    v0, v1 = (case.outlook.paths(olm).ending(case.release) for olm in Olm)
+    is_reported = v1.error or case.outlook.has(v1.at.name, Olm.V1, *_WORSE)
+    return v0.at.name != v1.at.name and not is_reported
+
+
+@GRAPH.rule("graph/olm-divergence", Severity.INFO)
+def olm_divergence(upgrades: Upgrades) -> Iterator[Fault]:
+    """OLM v0 and OLM v1 take the same hop from every release.
+
+    OLM v0 takes the covering entry nearest to the head, and OLM v1 the highest covering version,
+    so an upgrade that was tested with one is not the one that the other performs. It is a
+    warning where the two paths also end on different releases.
+    """
+    diagnosis = diagnose(upgrades)
+    for _, cases in _unexplained(diagnosis, Trouble.SPLIT):
+        apart = list(filter(_ends_differ, cases))
+        shown = (apart or cases)[0]
+        v0, v1 = (
+            f"takes {path_text(paths, shown.release)}" if paths.step(shown.release).to else "stays"
+            for paths in map(shown.outlook.paths, Olm)
+        )
+        where = in_channels(upgrades.graph, (case.outlook.channel.name for case in cases))
+        users = releases_text(case.release for case in cases)
+        message = f"{where}, the OLMs differ for users of {users}: OLM v0 {v0}, and OLM v1 {v1}"
+        fault = _fault(diagnosis, cases, message)
+        yield fault._replace(severity=Severity.WARNING) if apart else fault

@@ -1,0 +1,144 @@
+"""Hops that lead the wrong way."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from olmtool.core.findings import Hop, Severity
+from olmtool.core.rule import Fault
+from olmtool.rules.graph.diagnosis import Case, Diagnosis, diagnose, grouped
+from olmtool.rules.graph.wording import (
+    catalogs_text,
+    cure,
+    edge_field,
+    entry_place,
+    field_name,
+    hop_of,
+    in_channels,
+    path_text,
+    releases_text,
+    setting,
+)
+from olmtool.rules.subjects import GRAPH
+from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.covering import covers
+from olmtool.upgrade.mend import Mender
+from olmtool.upgrade.model import Olm, Release
+from olmtool.upgrade.outlook import Harm, Trouble, is_lower
+from olmtool.upgrade.resolvers import v1_order
+
+
+def _fault(diagnosis: Diagnosis, target: str, cases: Sequence[Case], effect: str) -> Fault:
+    first = cases[0]
+    entry = first.outlook.entries[target]
+    field = edge_field(entry, first.harm.at)
+    written = field_name(diagnosis.graph, field)
+    path = path_text(first.outlook.paths(first.harm.olm), first.release)
+    return Fault(
+        f"{setting(cases)}, users of {releases_text(case.release for case in cases)} {effect} "
+        f"({path}): {written} of {target} covers {first.harm.at}",
+        entry_place(first.outlook, entry, field),
+        cure(
+            diagnosis,
+            cases,
+            partial(Mender.turn_around, target=target),
+            f"take {first.harm.at} out of {written} of {target}, and cover it by a higher release",
+        ),
+        bundle=target,
+        hop=hop_of(cases),
+        affects=frozenset(case.key for case in cases),
+    )
+
+
+@GRAPH.rule("graph/upgrade-loop", Severity.ERROR)
+def upgrade_loop(upgrades: Upgrades) -> Iterator[Fault]:
+    """No upgrade path comes back to a release that it has passed.
+
+    OLM v0 takes any edge that covers the installed release, also from an older entry whose skip
+    range is too wide. A loop of two releases jams every Subscription in the namespace; a longer
+    one reinstalls the operator for ever.
+    """
+    diagnosis = diagnose(upgrades)
+    for target, cases in diagnosis.loops.items():
+        effect = "are sent round a loop, with all who upgrade into it"
+        yield _fault(diagnosis, target, cases, effect)
+
+
+def _is_same_version(source: Release, target: Release) -> bool:
+    """Apart from the pre-release: `1.0.1-1` is often meant as a rebuild of `1.0.1`."""
+    return bool(source.version and target.version and source.version[:3] == target.version[:3])
+
+
+@GRAPH.rule("graph/downgrade", Severity.ERROR)
+def downgrade(upgrades: Upgrades) -> Iterator[Fault]:
+    """No hop that a cluster takes leads to a lower version.
+
+    OLM v0 follows an edge without comparing versions, so older code meets newer data. OLM v1
+    stays instead, unless the installed release is deprecated or gone. It is a warning where
+    only the pre-release differs, as from `1.0.1` to `1.0.1-1`.
+    """
+    diagnosis = diagnose(upgrades)
+    for target, cases in reversed(diagnosis.downgrades.items()):
+        fault = _fault(diagnosis, target, cases, "are downgraded")
+        if all(_is_same_version(case.release, case.target) for case in cases):
+            note = f", although {cases[0].target.version} sorts below {cases[0].release.version}"
+            fault = fault._replace(severity=Severity.WARNING, message=fault.message + note)
+        yield fault
+    if len(upgrades.graph.channels) > 1 and not diagnosis.unfollowed:
+        yield from _across_channels(upgrades, diagnosis)
+
+
+def _across_channels(upgrades: Upgrades, diagnosis: Diagnosis) -> Iterator[Fault]:
+    """A user of OLM v1 who names no channel gets the edges of all of them."""
+    known = {*diagnosis.downgrades, *diagnosis.loops}
+    hops: dict[str, list[tuple[Release, Release]]] = {}
+    for source, target in upgrades.paths[-1].hops():
+        if is_lower(target, source) and target.name not in known:
+            hops.setdefault(target.name, []).append((source, target))
+    for name, group in hops.items():
+        first = group[0][0]
+        entries = ((each, each.entries[name]) for each in diagnosis.sound if name in each.entries)
+        outlook, entry = next(pair for pair in entries if covers(pair[1], first))
+        field = edge_field(entry, first.name)
+        users = releases_text(source for source, _ in group)
+        yield Fault(
+            f"under OLM v1 with no channel named{catalogs_text(upgrades.graph)}, users of {users} "
+            f"are downgraded ({path_text(upgrades.paths[-1], first)}), "
+            f"by an edge of channel `{outlook.channel.name}`",
+            entry_place(outlook, entry, field),
+            f"take {users} out of {field_name(upgrades.graph, field)} of {name}",
+            Severity.WARNING if all(_is_same_version(*hop) for hop in group) else None,
+            name,
+            Hop(first.name, name, (), (Olm.V1.value,)) if len(group) == 1 else None,
+            affects=frozenset(f"*/v1/{source.name}" for source, _ in group),
+        )
+
+
+@GRAPH.rule(
+    "graph/head-not-highest",
+    Severity.WARNING,
+    yields_to=("graph/downgrade", "graph/upgrade-loop", "graph/stranded"),
+)
+def head_not_highest(upgrades: Upgrades) -> Iterator[Fault]:
+    """The head of a channel is its highest version.
+
+    A fresh install gets the head under OLM v0 and the highest version under OLM v1, which
+    orders builds of one version by their build metadata. Clusters then run different releases.
+    """
+    diagnosis = diagnose(upgrades)
+    cases = []
+    for outlook in diagnosis.sound:
+        head, highest = outlook.chain.walk[0].name, outlook.v1.resolver.newest
+        if highest and v1_order(outlook.starts[head]) < v1_order(highest):
+            cases.append(Case(outlook, Harm(Trouble.STUCK, Olm.V1, head)))
+    for head, group in grouped(cases, lambda case: case.harm.at).items():
+        outlook = group[0].outlook
+        highest = outlook.v1.resolver.newest or group[0].release
+        channels = [case.outlook.channel.name for case in group]
+        yield Fault(
+            f"{in_channels(upgrades.graph, channels)}, a fresh install gets the head, {head}, under "
+            f"OLM v0, but the highest version, {highest.name}, under OLM v1",
+            entry_place(outlook, outlook.entries[head]),
+            cure(diagnosis, group, Mender.reorder, f"publish a head higher than {highest.name}"),
+            bundle=head,
+            affects=frozenset(channels),
+        )
