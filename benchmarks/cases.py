@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.channels import write_long_channel
 from benchmarks.data import Data
 from benchmarks.measure import Command
 
@@ -56,8 +57,17 @@ def validate_catalog(release: str, data: Data) -> Match:
     )
 
 
+def validate_long_channel(data: Data) -> Match:
+    def command(length: int) -> Command:
+        catalog = write_long_channel(data.scratch, length)
+        return Command(f"olmtool, {length} entries", [*OLMTOOL, "validate", catalog])
+
+    return Match(command(2000), command(200))
+
+
 CASES: dict[str, Callable[[Data], Match]] = {
     "generate-memcached-go": partial(generate, "memcached-go"),
     "generate-argocd": partial(generate, "argocd"),
     "validate-catalog": partial(validate_catalog, "v4.20"),
+    "validate-long-channel": validate_long_channel,
 }

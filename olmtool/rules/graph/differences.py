@@ -21,6 +21,7 @@ from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.mend import Mender
 from olmtool.upgrade.model import Olm
 from olmtool.upgrade.outlook import Trouble
+from olmtool.upgrade.resolvers import v1_order
 
 _WORSE = (Trouble.STUCK, Trouble.BLOCKED, Trouble.DOWNGRADE, Trouble.LOOP)
 
@@ -36,6 +37,7 @@ def _unexplained(diagnosis: Diagnosis, trouble: Trouble) -> Iterator[tuple[str, 
             or outlook.has(end, Olm.V0, *_WORSE)
             or not diagnosis.duplicated.isdisjoint((name, case.target.name))
             or _is_out_of_order(case)
+            or _is_above_the_head(case)
         )
 
     cases = (case for case in diagnosis.cases(trouble) if not is_explained(case))
@@ -45,6 +47,13 @@ def _unexplained(diagnosis: Diagnosis, trouble: Trouble) -> Iterator[tuple[str, 
 def _is_out_of_order(case: Case) -> bool:
     """OLM v1 takes a shortcut to a release from which OLM v0 would go down."""
     return case.outlook.has(case.target.name, Olm.V0, Trouble.DOWNGRADE)
+
+
+def _is_above_the_head(case: Case) -> bool:
+    """OLM v1 stays on a build that it ranks above the head, as `graph/head-not-highest` says."""
+    outlook = case.outlook
+    head, highest = outlook.starts[outlook.chain.walk[0].name], outlook.v1.resolver.newest
+    return bool(highest and highest.name == case.harm.at and v1_order(head) < v1_order(highest))
 
 
 def _fault(diagnosis: Diagnosis, cases: Sequence[Case], message: str) -> Fault:
