@@ -12,6 +12,7 @@ from olmtool.rules.subjects import Shelf
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.from_catalog import catalog_graph
 from olmtool.upgrade.model import Graph
+from olmtool.upgrade.pruning import known_starts
 
 # These stop an edit even as warnings, when only OLM v1 is affected.
 _STRANDING = ("graph/stranded", "graph/removed-version-stranded")
@@ -65,13 +66,18 @@ def _check(
     for name in names:
         if name in catalog.packages and name not in waiting:
             graph = catalog_graph(catalog.packages[name])
-            if before and name in before.packages:
-                graph = _with_former(graph, catalog_graph(before.packages[name]), abandoned)
+            past = (
+                catalog_graph(before.packages[name])
+                if before and name in before.packages
+                else graph
+            )
+            graph = _with_former(graph, past, abandoned)
             yield from check_graph(Upgrades(graph), selection)
 
 
 def _with_former(graph: Graph, before: Graph, abandoned: Collection[str]) -> Graph:
-    starts = {channel.name: before.starts(channel) for channel in before.channels}
+    """A release that only an edge still names was removed earlier, and has users too."""
+    starts = {c.name: known_starts(before, c).values() for c in before.channels}
     channels = []
     for channel in graph.channels:
         accounted = {*abandoned, *(entry.name for entry in channel.entries)}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from olmtool.actions.catalog_change import CatalogChange, EditableCatalog, Json
-from olmtool.bundle.assemble.edits import _icon
+from olmtool.bundle.assemble.edits import icon_entry
 from olmtool.catalog.model import PACKAGE_SCHEMA
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import UsageError
@@ -28,7 +28,7 @@ def package_object(details: PackageDetails) -> Json:
         )
     fields = {
         "defaultChannel": details.default_channel,
-        "icon": details.icon and _icon(details.icon),
+        "icon": details.icon and icon_entry(details.icon),
         "description": details.description and details.description.replace("\r\n", "\n"),
     }
     given = {key: value for key, value in fields.items() if value is not None}

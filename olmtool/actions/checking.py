@@ -6,10 +6,11 @@ from typing import NamedTuple
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.findings import Finding, Severity, Skipped, Tenancy
+from olmtool.rules.catalog.unread import unread_graph
 from olmtool.rules.engine import Outcome, check_bundle, check_catalog, check_graph, run_rules
-from olmtool.rules.novelty import beyond
+from olmtool.rules.novelty import beyond, without_repeats
 from olmtool.rules.selection import Selection
-from olmtool.rules.subjects import PACKAGE, Operator, Shelf
+from olmtool.rules.subjects import GRAPH, PACKAGE, Operator, Shelf
 from olmtool.sources.catalogs import CatalogSource
 from olmtool.sources.graphs import package_upgrades, shelf_upgrades
 from olmtool.sources.published import Published, following
@@ -106,8 +107,18 @@ class _Checker:
             known = (o for old in same[-1:] for o in check_catalog(old, self._selection))
             self._add(beyond(check_catalog(shelf, self._selection), known))
         by_package: dict[str, list[Upgrades]] = {}
+        unread = {
+            name: skip
+            for shelf in shelves
+            for name in filter(None, shelf.catalog.packages)
+            if (skip := unread_graph(shelf.catalog, name))
+        }
+        for skip in unread.values():
+            for rule in GRAPH.rules:
+                self._skip(rule.id, skip.reason)
         for upgrades in shelf_upgrades(shelves):
-            by_package.setdefault(upgrades.graph.package, []).append(upgrades)
+            if upgrades.graph.package not in unread:
+                by_package.setdefault(upgrades.graph.package, []).append(upgrades)
         for name, graphs in by_package.items():
             old = self._published.only(name).graphs(name) if self._published else []
             self._graphs(following(graphs, old), old)
@@ -163,10 +174,10 @@ class _Checker:
         old = self._published.directory if self._published else None
         self._add(beyond(outcomes, run_rules(PACKAGE, old, self._selection) if old else ()))
 
-    def _graphs(self, graphs: Iterable[Upgrades], published: Iterable[Upgrades]) -> None:
+    def _graphs(self, graphs: Sequence[Upgrades], published: Iterable[Upgrades]) -> None:
         known = (o for upgrades in published for o in check_graph(upgrades, self._selection))
-        found = (o for upgrades in graphs for o in check_graph(upgrades, self._selection))
-        self._add(beyond(found, known))
+        found = (o for upgrades in graphs[::-1] for o in check_graph(upgrades, self._selection))
+        self._add(beyond(without_repeats(found), known))
 
     def _skip(self, rule: str, reason: str) -> None:
         if rule in self._selection.ids:

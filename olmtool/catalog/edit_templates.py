@@ -18,15 +18,13 @@ from olmtool.catalog.shape import decode_object
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.image_reference import parse_image_reference
-from olmtool.core.versions import parse_tolerant_version
+from olmtool.core.versions import parse_tolerant_version, version_in_name
 from olmtool.core.yaml.round_trip import edit_yaml
 from olmtool.core.yaml.writer import dump_yaml
 
 UNKNOWN_IMAGE = "unknown"
 """The image of a stand-in for a channel entry that could be any of the template's images."""
 REUSE_HELP = "give a catalog that was rendered from the template with --reuse"
-
-_VERSION_IN_NAME = re.compile(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)")
 
 
 class _View(Catalog):
@@ -283,8 +281,7 @@ def _child(mapping: Json, name: str, empty: Any) -> Any:
 
 
 def _version_in(name: str) -> str:
-    found = _VERSION_IN_NAME.search(name)
-    return found[1] if found else ""
+    return str(version_in_name(name) or "")
 
 
 def _version_of_tag(image: str) -> str:

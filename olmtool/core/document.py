@@ -32,6 +32,7 @@ class SourceFile:
         """As it is shown to the user."""
         self.content = content
         self._read_error = read_error
+        self._yaml_positions: list[Position] = []
         self._json_positions: dict[int, Position] = {}
 
     @property
@@ -116,13 +117,12 @@ class SourceFile:
     def _secret_lines(self) -> list[range]:
         return lines_near_secrets(self.text)
 
-    @cached_property
-    def _yaml_positions(self) -> list[Position]:
-        return yaml_positions(self.text)
-
     def positions(self, document: int) -> Position:
         offsets = self._outcome[0].json_offsets
         if offsets is None:
+            if document >= len(self._yaml_positions):
+                # A catalog's channels precede megabytes of bundles, which are seldom needed.
+                self._yaml_positions = yaml_positions(self.text, 2 * document + 1)
             return self._yaml_positions[document]
         if document not in self._json_positions:
             self._json_positions[document] = json_positions(self.text, offsets[document])

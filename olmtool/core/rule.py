@@ -50,7 +50,7 @@ class Rule(NamedTuple):
     raised: tuple[tuple[Target, Severity], ...] = ()
     """Targets that demand a higher severity."""
     yields_to: tuple[str, ...] = ()
-    """Rules that name the same defect. Where one of them reports a file, this one is silent."""
+    """Rules for the same defect. Where one of them reports a file as gravely, this is silent."""
 
     @property
     def group(self) -> str:

@@ -56,6 +56,12 @@ def parse_tolerant_version(text: str) -> Version | None:
     return parse_version(".".join([*parts, "0", "0"][:3]))
 
 
+def version_in_name(name: str) -> Version | None:
+    """The version that a bundle's name ends in, as in `acme.v1.2.0`."""
+    match = re.search(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)", name)
+    return parse_version(match[1]) if match else None
+
+
 def is_release(text: str) -> bool:
     """Whether the text can be the `release` that orders rebuilds of one version."""
     return len(text) <= _MAX_RELEASE_LENGTH and re.fullmatch(_RELEASE, text) is not None

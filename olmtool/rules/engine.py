@@ -6,7 +6,7 @@ from typing import TypeVar
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.document import Node
-from olmtool.core.findings import Finding, Skipped
+from olmtool.core.findings import Finding, Severity, Skipped
 from olmtool.core.rule import RuleSet, Skip
 from olmtool.rules.registry import all_rules
 from olmtool.rules.selection import Selection
@@ -100,11 +100,16 @@ def in_order(outcomes: Iterable[Outcome]) -> tuple[tuple[Finding, ...], tuple[Sk
         else:
             at = outcome.location
             findings[at.path, at.line or 0, at.column or 0, outcome.rule, outcome.message] = outcome
-    reported = {(finding.rule, finding.location.path) for finding in findings.values()}
+    reported = {(f.rule, f.location.path, f.severity) for f in findings.values()}
 
     def is_echo(finding: Finding) -> bool:
         winners = all_rules()[finding.rule].yields_to
-        return any((winner, finding.location.path) in reported for winner in winners)
+        return any(
+            (winner, finding.location.path, severity) in reported
+            for winner in winners
+            for severity in Severity
+            if severity.at_least(finding.severity)
+        )
 
     ordered = (findings[key] for key in sorted(findings))
     return tuple(finding for finding in ordered if not is_echo(finding)), tuple(sorted(skipped))

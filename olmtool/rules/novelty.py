@@ -20,6 +20,19 @@ def beyond(outcomes: Iterable[Outcome], published: Iterable[Outcome]) -> Iterato
             yield outcome
 
 
+def without_repeats(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    """One CSV is in the graphs of many OpenShift releases: say once whom it hurts."""
+    said: set[tuple[str, Severity, str, str]] = set()
+    for outcome in outcomes:
+        if isinstance(outcome, Finding) and outcome.affects:
+            about = outcome.rule, outcome.severity, outcome.location.path
+            keys = {(*about, victim) for victim in outcome.affects}
+            if keys <= said:
+                continue
+            said |= keys
+        yield outcome
+
+
 def _keys(finding: Finding) -> list[tuple[str, str]]:
     message = finding.message
     if finding.bundle and not finding.hop:

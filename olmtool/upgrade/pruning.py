@@ -5,19 +5,16 @@ their old path that is left. Then every path is followed again, so that the call
 stranded all the same.
 """
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from olmtool.core.ranges import Range, Term
-from olmtool.core.versions import parse_version
+from olmtool.core.versions import version_in_name
 from olmtool.upgrade.covering import covers, skip_range_of
 from olmtool.upgrade.model import Channel, Entry, Graph, Olm, Release
 from olmtool.upgrade.paths import Paths
 from olmtool.upgrade.range_union import sample_versions, widened
 from olmtool.upgrade.resolvers import Chain, OlmV0, OlmV1, Resolver, v1_order
-
-_VERSION_IN_NAME = re.compile(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)")
 
 
 class Stranded(NamedTuple):
@@ -243,8 +240,7 @@ def known_starts(graph: Graph, channel: Channel) -> dict[str, Release]:
 
 
 def _release_named(name: str) -> Release:
-    match = _VERSION_IN_NAME.search(name)
-    return Release(name, parse_version(match[1]) if match else None)
+    return Release(name, version_in_name(name))
 
 
 def _is_older(start: Release, target: Release) -> bool:

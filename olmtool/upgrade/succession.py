@@ -28,7 +28,9 @@ def replacing(new: Upgrades, published: Graph) -> Upgrades:
         gone = (
             old for old in published.starts(old_channels[channel.name]) if old.name not in known
         )
-        return channel._replace(former=(*channel.former, *gone))
+        # A bundle that the channel does not reach has no users unless it is published.
+        installed = (release for release in channel.former if release.name in published.releases)
+        return channel._replace(former=(*installed, *gone))
 
     graph = new.graph._replace(channels=[with_former(channel) for channel in new.graph.channels])
     return Upgrades(graph, published, new.before)

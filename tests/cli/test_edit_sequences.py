@@ -53,11 +53,9 @@ def random_edit(rng, bundles, graph, step):
     return rng.choices(edits, weights)[0]
 
 
-def excused(lost, graph, starts, said_now, said_so_far):
+def excused(graph, starts, said_so_far):
     """Those whom the author has been warned about."""
     found = set()
-    if "warning[graph/replaces-and-skips]" in said_now:
-        found |= {user for user in lost if user[1] == "v0"}
     # A deprecated head gets this warning at once, and its effect shows with the next release.
     if "warning[graph/deprecated-blocks]" in said_so_far:
         plain = {name: r._replace(deprecated=False) for name, r in graph.releases.items()}
@@ -91,7 +89,7 @@ def play(seed, bundles, catalog, snapshots, tally):
         starts = {c.name: list(ever.get(c.name, {}).values()) for c in graph.channels}
         lost = arrivals(before, starts) - arrivals(graph, starts)
         if command in ("add", "deprecate"):
-            lost -= excused(lost, graph, starts, result.err, said)
+            lost -= excused(graph, starts, said)
         assert not lost, "\n".join([f"seed {seed}", *log])
         # Each state as a package of its own, so that one run of opm judges them all.
         alias = f"s{seed}-{step}"

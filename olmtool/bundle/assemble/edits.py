@@ -26,7 +26,7 @@ _ICON_TYPES = {
 def apply_choices(inputs: Inputs, csv: Json, recipe: Recipe) -> None:
     spec, annotations = csv["spec"], csv["metadata"]["annotations"]
     if recipe.icon is not None:
-        spec["icon"] = [_icon(recipe.icon)]
+        spec["icon"] = [icon_entry(recipe.icon)]
     if recipe.description is not None:
         spec["description"] = recipe.description.replace("\r\n", "\n")
     if recipe.install_modes:
@@ -48,7 +48,7 @@ def apply_choices(inputs: Inputs, csv: Json, recipe: Recipe) -> None:
         annotations[SKIP_RANGE_ANNOTATION] = _skip_range(inputs, recipe.skip_range)
 
 
-def _icon(file: SourceFile) -> Json:
+def icon_entry(file: SourceFile) -> Json:
     if not file.content and file.error:
         raise file.error
     for media_type, signature in _ICON_TYPES.items():

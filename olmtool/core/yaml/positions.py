@@ -6,6 +6,7 @@ something is reported in.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import yaml
@@ -44,14 +45,11 @@ class Position(NamedTuple):
         return next((v for k, v in self.children.items() if str(k).lower() == wanted), None)
 
 
-def yaml_positions(text: str) -> list[Position]:
-    """A tree of positions for each document of a YAML text that is known to parse."""
+def yaml_positions(text: str, count: int | None = None) -> list[Position]:
+    """A tree of positions for the first documents of a YAML text that is known to parse."""
     stream = events(text)
-    return [
-        _read(next(stream), stream, None)
-        for event in stream
-        if type(event) is yaml.DocumentStartEvent
-    ]
+    starts = (event for event in stream if type(event) is yaml.DocumentStartEvent)
+    return [_read(next(stream), stream, None) for _ in islice(starts, count)]
 
 
 def _span(event: Any) -> Span:
