@@ -99,6 +99,9 @@ class _Checker:
         target = self._selection.platform.openshift
         shelves = [place.load() for place in source.places]
         shelves = [shelf._replace(openshift=shelf.openshift or target) for shelf in shelves]
+        if source.places[0].is_template:
+            reason = f"{source.path} is a template: render it to have its bundles checked too"
+            self._skip("catalog/property-invalid", reason)
         old_shelves = self._published.shelves() if self._published else []
         for shelf in shelves:
             self.result.paths.append(shelf.catalog.path)

@@ -11,6 +11,7 @@ from olmtool.report.wording import count, grouped
 from olmtool.sources.graphs import OnUnread, open_graphs, refuse_unread
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.model import Graph, Olm, Release
+from olmtool.upgrade.pruning import known_starts
 from olmtool.upgrade.view import GraphView
 from olmtool.upgrade.viewing import Start, view_of
 
@@ -120,7 +121,9 @@ def _find_starts(
     known: dict[str, dict[str, Release]] = {each.graph.package: {} for each in shown}
     for each in (*every, *(upgrades.graph for upgrades in shown)):
         if each.package in known:
-            known[each.package] |= {r.name: r for channel in each.channels for r in channel.former}
+            for channel in each.channels:
+                named = known_starts(each, channel).items()
+                known[each.package] = {n: r for n, r in named if r.version} | known[each.package]
             known[each.package] |= each.releases
     starts: dict[str, list[Start]] = {}
     for text in texts:

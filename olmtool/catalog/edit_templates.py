@@ -250,7 +250,7 @@ def editable_template(
             raise file.documents[1].error("a template is one document", "remove this one")
         return kinds[schema.text](file, known, package)
     if schema.text.startswith("olm.template."):
-        raise schema.error(f"olmtool cannot edit {schema.text}", "use a basic or a semver template")
+        raise schema.error(f"olmtool cannot use {schema.text}", "use a basic or a semver template")
     return None
 
 

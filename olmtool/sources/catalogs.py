@@ -13,7 +13,7 @@ from olmtool.core.tree import Tree
 from olmtool.rules.subjects import Shelf
 
 _OLM_SCHEMA = re.compile(
-    r"""(?im)(?:^|[{,])\s*["']?schema["']?\s*:\s*["']?olm\.(?:package|channel|bundle|deprec)"""
+    r"""(?im)(?:^|[{,])\s*["']?schema["']?\s*:\s*["']?olm\.(?:package|channel|bundle|depr|templ|semver)"""
 )
 _FILES_TO_TRY = 200
 
@@ -25,9 +25,19 @@ class CatalogPlace(NamedTuple):
     hub: Hub | None = None
     openshift: OpenShiftRelease | None = None
 
+    @property
+    def is_template(self) -> bool:
+        return isinstance(self.content, SourceFile) and is_template_file(self.content)
+
     def load(self) -> Shelf:
+        """A template's bundles are stand-ins, with the versions that names and tags tell."""
         if isinstance(self.content, Tree):
             return Shelf(load_catalog(self.content), self.hub, self.openshift)
+        if self.is_template:
+            from olmtool.catalog.edit_templates import editable_template
+
+            if template := editable_template(self.content, {}):
+                return Shelf(template.catalog)
         return Shelf(Catalog([self.content], self.content.path), self.hub, self.openshift)
 
 
@@ -42,6 +52,20 @@ class CatalogSource(NamedTuple):
 def is_catalog_file(file: SourceFile) -> bool:
     """By its text, so that a catalog with a syntax error is still reported as one."""
     return file.mentions("olm.") and _OLM_SCHEMA.search(file.text) is not None
+
+
+def is_template_file(file: SourceFile) -> bool:
+    if not (file.mentions("olm.template.") or file.mentions("olm.semver")):
+        return False
+    from olmtool.catalog.templates import is_template
+
+    return is_template(file.root)
+
+
+def templates_in(tree: Tree) -> list[CatalogSource]:
+    """opm would take a folder of templates for a catalog of unknown objects, and pass it."""
+    files = (tree.file(name) for name, is_dir in tree.entries() if not is_dir)
+    return [lone_catalog(file, None) for file in files if is_template_file(file)]
 
 
 def holds_catalog(tree: Tree) -> bool:

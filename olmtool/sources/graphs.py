@@ -41,7 +41,10 @@ def graphs_of(source: Source, on_unread: OnUnread) -> list[Upgrades]:
         shelves = [place.load() for place in source.places]
         for file in (file for shelf in shelves for file in shelf.catalog.files):
             if file.error:
-                on_unread(file.error)
+                advice = (
+                    f"{file.error.help}; if it is no part of the catalog, list it in .indexignore"
+                )
+                on_unread(InputError(file.error.message, advice, file.error.location))
         return shelf_upgrades(shelves)
     bundles = [source.bundle] if isinstance(source, BundleSource) else source.bundles
     for bundle in bundles:

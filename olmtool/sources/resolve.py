@@ -15,6 +15,7 @@ from olmtool.sources.catalogs import (
     hub_catalogs,
     is_catalog_file,
     lone_catalog,
+    templates_in,
 )
 
 _GIT = "git:"
@@ -99,7 +100,7 @@ def _sources_in(tree: Tree) -> list[Source]:
         catalogs = (below for below in _folders(tree) if below.name.startswith("catalog"))
         return found + [source for c in catalogs if holds_catalog(c) for source in _sources_in(c)]
     if holds_catalog(tree):
-        return [lone_catalog(tree, tree)]
+        return [*(templates_in(tree) or [lone_catalog(tree, tree)])]
     raise InputError(f"{tree.path} is no source that olmtool can check", _hint(tree))
 
 

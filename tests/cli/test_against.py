@@ -153,3 +153,21 @@ def test_replaces_auto(published, version, channel, replaces):
     else:
         csv = read_file(f"bundle/manifests/{PACKAGE}.clusterserviceversion.yaml").root
         assert csv["spec"]["replaces"].text == replaces
+
+
+def test_a_template_is_checked_by_its_graph():
+    entries = [{"name": name(0)}, {"name": name(1)}]
+    objects = [
+        {"schema": "olm.package", "name": PACKAGE, "defaultChannel": "stable"},
+        {"schema": "olm.channel", "package": PACKAGE, "name": "stable", "entries": entries},
+        *({"schema": "olm.bundle", "image": f"example.com/b:v1.{minor}.0"} for minor in (0, 1)),
+    ]
+    Path("templates").mkdir()
+    template = Path("templates/basic.json")
+    template.write_text(json.dumps({"schema": "olm.template.basic", "entries": objects}))
+    assert reported(template) == reported("templates") == ["graph/multiple-heads"]
+    entries[1]["replaces"] = name(0)
+    template.write_text(json.dumps({"schema": "olm.template.basic", "entries": objects}))
+    catalog("published", (0, None))
+    assert reported(template, "--against", "published") == []
+    assert "render it" in olmtool("validate", template).out

@@ -60,7 +60,7 @@ def _ranged(upgrades: Upgrades) -> list[_Ranged]:
     return list(found.values())
 
 
-@GRAPH.rule("graph/invalid-skiprange", Severity.ERROR)
+@GRAPH.rule("graph/invalid-skiprange", Severity.ERROR, yields_to=_IN_THE_CSV)
 def invalid_skiprange(upgrades: Upgrades) -> Iterator[Fault]:
     """Every `skipRange` in a catalog is a version range.
 
