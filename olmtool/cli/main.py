@@ -17,6 +17,7 @@ _PIPE_CLOSED = 141
     cls=LazyGroup,
     lazy={
         "bundle": "olmtool.cli.bundle:bundle",
+        "diff": "olmtool.cli.diff:diff",
         "explain": "olmtool.cli.rules:explain",
         "catalog": "olmtool.cli.catalog:catalog",
         "generate": "olmtool.cli.generate:generate",

@@ -26,6 +26,33 @@ class Hop(NamedTuple):
     olm: tuple[str, ...]
 
 
+class Aspect(StrEnum):
+    """The questions about a hop. They have separate answers, which upstream's tools blur."""
+
+    API_SERVER = "apiServer"
+    """Does the API server take the new CRDs?"""
+    OLM_V0 = "olmV0"
+    """Does that OLM let the hop through?"""
+    OLM_V1 = "olmV1"
+    RESOURCES = "resources"
+    """Do users' resources stay valid and whole?"""
+
+
+class Answer(StrEnum):
+    YES = "yes"
+    NO = "no"
+    UNKNOWN = "unknown"
+
+
+class HopVerdict(NamedTuple):
+    package: str
+    hop: Hop
+    api_server: Answer
+    olm_v0: Answer
+    olm_v1: Answer
+    resources: Answer
+
+
 class Finding(NamedTuple):
     rule: str
     severity: Severity
@@ -39,6 +66,8 @@ class Finding(NamedTuple):
     """A whole custom resource that shows the break. Set only when it was verified."""
     affects: frozenset[str] = frozenset()
     """Tells an old fault from one that has spread; see `Fault.affects`."""
+    breaks: frozenset[Aspect] = frozenset()
+    may_break: frozenset[Aspect] = frozenset()
 
 
 class Skipped(NamedTuple):
@@ -84,6 +113,9 @@ class Report(NamedTuple):
     """How many findings the waivers hid."""
     baselined: int = 0
     """How many the baseline hid."""
+    hops: tuple[HopVerdict, ...] = ()
+    graphs: tuple[Any, ...] = ()
+    """Each an `upgrade.view.GraphView`, which lies above this package. Filled for HTML only."""
 
     @property
     def passed(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from olmtool.core.document import Node
-from olmtool.core.findings import Hop, Severity
+from olmtool.core.findings import Aspect, Hop, Severity
 from olmtool.core.location import Location
 from olmtool.core.platform import Target
 
@@ -30,6 +30,10 @@ class Fault(NamedTuple):
 
     With `--against`, a fault is new if it hurts anyone whom this rule did not find hurt before.
     """
+    breaks: frozenset[Aspect] = frozenset()
+    """On a hop: the questions that this fault answers with no."""
+    may_break: frozenset[Aspect] = frozenset()
+    """Those that it leaves open."""
 
 
 class Skip(NamedTuple):

@@ -86,8 +86,20 @@ def run_rules(
                 continue
             at = outcome.at.location if isinstance(outcome.at, Node) else outcome.at
             severity = selection.severity(rule, outcome.severity)
-            about = package, outcome.bundle or bundle, outcome.hop, outcome.witness, outcome.affects
-            yield Finding(rule.id, severity, outcome.message, outcome.help, at, *about)
+            yield Finding(
+                rule.id,
+                severity,
+                outcome.message,
+                outcome.help,
+                at,
+                package,
+                outcome.bundle or bundle,
+                outcome.hop,
+                outcome.witness,
+                outcome.affects,
+                outcome.breaks,
+                outcome.may_break,
+            )
 
 
 def in_order(outcomes: Iterable[Outcome]) -> tuple[tuple[Finding, ...], tuple[Skipped, ...]]:

@@ -12,6 +12,7 @@ from olmtool.core.platform import Platform
 from olmtool.core.rule import RuleSet
 from olmtool.crd.model import Crd
 from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.transition import Transition
 
 
 class Operator(NamedTuple):
@@ -57,6 +58,9 @@ SUBMISSION = RuleSet[Submission]()
 PACKAGE = RuleSet[PackageDirectory]()
 CATALOG = RuleSet[Shelf]()
 GRAPH = RuleSet[Upgrades]()
+HOP = RuleSet[Transition]()
+"""Both bundles have a CSV."""
+CRD_HOP = RuleSet[Transition]()
 WAIVER = RuleSet[WaiverUse]()
 
 RULE_SETS: tuple[RuleSet[Any], ...] = (
@@ -67,5 +71,7 @@ RULE_SETS: tuple[RuleSet[Any], ...] = (
     PACKAGE,
     CATALOG,
     GRAPH,
+    HOP,
+    CRD_HOP,
     WAIVER,
 )

@@ -1,0 +1,69 @@
+"""What comparing two CRDs finds."""
+
+from collections.abc import Mapping
+from enum import Enum, StrEnum
+from typing import Any, NamedTuple
+
+from olmtool.core.yaml.reader import KeyPath
+
+Schema = Mapping[str, Any]
+
+
+class Effect(StrEnum):
+    BLOCKS = "blocks"
+    """The update of the CRD is refused."""
+    REJECTS = "rejects"
+    """A resource that was valid no longer is."""
+    LOSES = "loses"
+    """A value is pruned."""
+    BEHAVIOUR = "behaviour"
+    UNDECIDED = "undecided"
+
+
+class Each(Enum):
+    """A step in the path of a field that names no property."""
+
+    ITEM = "[*]"
+    VALUE = ".*"
+
+
+FieldPath = tuple[str | Each, ...]
+
+
+class SchemaChange(NamedTuple):
+    """One difference between two schemas that is not known to be safe."""
+
+    rule: str
+    effect: Effect
+    field: FieldPath
+    """In a resource. For a removed or newly required property, the property itself."""
+    keyword: str
+    old: Schema | None
+    """The field's schema; None where it was not declared."""
+    new: Schema | None
+    at: KeyPath
+    """What to point at, from the root of the new schema. It need not exist there."""
+    message: str
+    """With the field and both values, but not the CRD or its version."""
+    help: str
+    blocks_v0: bool = False
+    """OLM v0's own check of existing resources would fail on an affected one."""
+
+
+class Witness(NamedTuple):
+    """The outcome of looking for a resource that shows a change."""
+
+    resource: dict[str, Any] | None = None
+    verified: bool = False
+    """The old CRD surely keeps it whole, and the new one surely rejects or prunes it there."""
+    effect: Effect | None = None
+    outcome: str = ""
+    """What the new CRD does with it, in a few words."""
+    disproved: bool = False
+    """Every value that could be hurt was tried, and none is: the change is safe."""
+
+
+def field_text(field: FieldPath) -> str:
+    """Such as `spec.ports[*].name`."""
+    steps = (step.value if isinstance(step, Each) else f".{step}" for step in field)
+    return "".join(steps).removeprefix(".") or "the resource"

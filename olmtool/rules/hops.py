@@ -1,0 +1,44 @@
+"""Running the rules on one hop, and summing up what they say about it."""
+
+from collections.abc import Iterable
+
+from olmtool.core.findings import Answer, Aspect, Finding, HopVerdict, Skipped
+from olmtool.rules.engine import Outcome, run_rules
+from olmtool.rules.selection import Selection
+from olmtool.rules.subjects import CRD_HOP, HOP
+from olmtool.upgrade.transition import Transition
+
+
+def check_hop(transition: Transition, selection: Selection) -> list[Outcome]:
+    old, new = transition.old, transition.new
+    names = new.package or None, new.name or None
+    outcomes = list(run_rules(CRD_HOP, transition, selection, *names))
+    if old.csv and new.csv:
+        outcomes += run_rules(HOP, transition, selection, *names)
+    elif old.metadata_files or new.metadata_files:  # bundles, rather than two CRD files
+        reason = f"{(new if old.csv else old).path} has no CSV that loads"
+        outcomes += (Skipped(rule.id, reason) for rule in HOP.rules if rule.id in selection.ids)
+    return [o._replace(hop=transition.hop) if isinstance(o, Finding) else o for o in outcomes]
+
+
+def judge_hop(transition: Transition, selection: Selection) -> tuple[list[Outcome], HopVerdict]:
+    """The selected outcomes, and a verdict from every rule: leaving one out makes no hop safe."""
+    every = Selection(
+        selection.platform,
+        [rule.id for rule in (*HOP.rules, *CRD_HOP.rules)],
+        severities=selection.overrides,
+    )
+    outcomes = check_hop(transition, every)
+    answers = (_answer(aspect, outcomes) for aspect in Aspect)
+    verdict = HopVerdict(transition.new.package, transition.hop, *answers)
+    return [outcome for outcome in outcomes if outcome.rule in selection.ids], verdict
+
+
+def _answer(aspect: Aspect, outcomes: Iterable[Outcome]) -> Answer:
+    answer = Answer.YES
+    for outcome in outcomes:
+        if isinstance(outcome, Finding) and aspect in outcome.breaks:
+            return Answer.NO
+        if isinstance(outcome, Skipped) or aspect in outcome.may_break:
+            answer = Answer.UNKNOWN
+    return answer

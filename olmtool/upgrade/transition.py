@@ -1,0 +1,47 @@
+"""One hop, with the content of the bundles at both ends."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from olmtool.bundle.model import Bundle
+from olmtool.core.findings import Hop
+from olmtool.core.platform import Platform
+from olmtool.crd.model import Crd
+
+
+class Migration(NamedTuple):
+    """The author's word that a bundle rewrites a CRD's resources and trims its stored versions."""
+
+    bundle: str
+    """A CSV's name, or a version."""
+    crd: str
+
+
+class CrdHistory(NamedTuple):
+    """A CRD on the clusters that are about to take a hop."""
+
+    applied: Crd
+    """The last one that was applied. Under OLM v0 it outlives the bundle that shipped it."""
+    stored: Mapping[str, tuple[str, ...]]
+    """Each version that some cluster has stored, with the path that brought such a one here."""
+
+
+class Transition:
+    """Two CRD files are compared as two bundles that have no CSV."""
+
+    def __init__(
+        self,
+        old: Bundle,
+        new: Bundle,
+        hop: Hop,
+        platform: Platform,
+        history: Mapping[str, CrdHistory] | None = None,
+        migrations: Sequence[Migration] = (),
+    ) -> None:
+        self.old = old
+        self.new = new
+        self.hop = hop
+        self.platform = platform
+        self.history = history
+        """By CRD name. None if nothing is known of what came before `old`."""
+        self.migrations = migrations
