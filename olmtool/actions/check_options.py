@@ -13,6 +13,7 @@ from olmtool.core.platform import Platform, Target
 from olmtool.core.versions import parse_tolerant_version
 from olmtool.rules.selection import Selection, matching_rules
 from olmtool.sources.categories import load_categories
+from olmtool.upgrade.transition import Migration
 
 # Selected rules find nothing in a source that does not load, which must not read as a pass.
 _LOADING_RULES = (
@@ -38,6 +39,14 @@ class CheckOptions(NamedTuple):
     jobs: int | None = None
     tenancy: bool = False
     """Whether the report describes each bundle's install modes."""
+    graphs: bool = False
+    """Whether it has each graph, and a verdict for each hop."""
+
+
+def read_migrations(config: Config) -> list[Migration]:
+    """The top level's, and the variant's on top."""
+    nodes = (*config.root["migrations"], *config.overrides["migrations"])
+    return [Migration(node["bundle"].literal, node["crd"].text) for node in nodes]
 
 
 def make_selection(options: CheckOptions, config: Config) -> Selection:

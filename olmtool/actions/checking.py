@@ -3,20 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from olmtool.actions.hop_checking import HopChecker
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
-from olmtool.core.findings import Finding, Severity, Skipped, Tenancy
+from olmtool.core.findings import Finding, HopVerdict, Severity, Skipped, Tenancy
 from olmtool.rules.catalog.unread import unread_graph
 from olmtool.rules.engine import Outcome, check_bundle, check_catalog, check_graph, run_rules
 from olmtool.rules.novelty import beyond, without_repeats
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import GRAPH, PACKAGE, Operator, Shelf
 from olmtool.sources.catalogs import CatalogSource
+from olmtool.sources.contents import Contents
 from olmtool.sources.graphs import package_upgrades, shelf_upgrades
 from olmtool.sources.published import Published, following
 from olmtool.sources.resolve import BundleSource
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.model import Graph
+from olmtool.upgrade.transition import Migration
 
 
 class Bundles(NamedTuple):
@@ -43,10 +46,21 @@ class Checked(NamedTuple):
     paths: list[str]
     packages: set[str]
     tenancy: list[Tenancy]
+    hops: list[HopVerdict]
+    graphs: list[object]
 
 
-def check_piece(piece: Piece, selection: Selection, with_tenancy: bool) -> Checked:
-    checker = _Checker(selection, piece.published, with_tenancy)
+class Job(NamedTuple):
+    """What is the same for every piece."""
+
+    selection: Selection
+    migrations: Sequence[Migration] = ()
+    with_tenancy: bool = False
+    with_graphs: bool = False
+
+
+def check_piece(piece: Piece, job: Job) -> Checked:
+    checker = _Checker(job, piece.published)
     if isinstance(piece.subject, Bundles):
         checker.bundles(piece.subject.sources)
     elif isinstance(piece.subject, PackagePart):
@@ -57,11 +71,13 @@ def check_piece(piece: Piece, selection: Selection, with_tenancy: bool) -> Check
 
 
 class _Checker:
-    def __init__(self, selection: Selection, published: Published | None, tenancy: bool) -> None:
-        self._selection = selection
+    def __init__(self, job: Job, published: Published | None) -> None:
+        self._job = job
+        self._selection = job.selection
         self._published = published
-        self._with_tenancy = tenancy
-        self.result = Checked([], [], set(), [])
+        self.result = Checked([], [], set(), [], [], [])
+        verdicts = self.result.hops if job.with_graphs else None
+        self._hops = HopChecker(job.selection, job.migrations, verdicts)
 
     def bundles(self, sources: Sequence[BundleSource]) -> None:
         for bundle, package in sources:
@@ -122,9 +138,11 @@ class _Checker:
         for upgrades in shelf_upgrades(shelves):
             if upgrades.graph.package not in unread:
                 by_package.setdefault(upgrades.graph.package, []).append(upgrades)
+        hub = source.places[0].hub if source.package else None
         for name, graphs in by_package.items():
             old = self._published.only(name).graphs(name) if self._published else []
-            self._graphs(following(graphs, old), old)
+            directory = hub and PackageDirectory(hub.tree.subtree(f"operators/{source.package}"))
+            self._graphs(following(graphs, old), old, directory.bundles if directory else ())
         if len(old_shelves) == 1:
             self._removed_packages(old_shelves[0], shelves[-1])
 
@@ -149,7 +167,9 @@ class _Checker:
             return
         outcomes = check_bundle(bundle, self._selection, package)
         self._add(beyond(outcomes, self._known_in(twin, published)))
-        if self._with_tenancy and bundle.csv:
+        if twin and package is None and self._published and not self._published.directory:
+            self._add(self._hops.check_edit(twin, bundle))
+        if self._job.with_tenancy and bundle.csv:
             from olmtool.rules.tenancy import describe_tenancy
 
             operator = Operator(bundle, bundle.csv, self._selection.platform)
@@ -177,10 +197,21 @@ class _Checker:
         old = self._published.directory if self._published else None
         self._add(beyond(outcomes, run_rules(PACKAGE, old, self._selection) if old else ()))
 
-    def _graphs(self, graphs: Sequence[Upgrades], published: Iterable[Upgrades]) -> None:
+    def _graphs(
+        self,
+        graphs: Sequence[Upgrades],
+        published: Sequence[Upgrades],
+        at_hand: Sequence[Bundle] = (),
+    ) -> None:
         known = (o for upgrades in published for o in check_graph(upgrades, self._selection))
         found = (o for upgrades in graphs[::-1] for o in check_graph(upgrades, self._selection))
         self._add(beyond(without_repeats(found), known))
+        contents = Contents([*(self._published.bundles if self._published else ()), *at_hand])
+        self._add(self._hops.check(graphs, published, contents))
+        if self._job.with_graphs and graphs:
+            from olmtool.upgrade.viewing import view_of
+
+            self.result.graphs.append(view_of(graphs[-1]))
 
     def _skip(self, rule: str, reason: str) -> None:
         if rule in self._selection.ids:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from olmtool.actions.bundle_options import BundleOptions, Settings
-from olmtool.actions.check_options import CheckOptions
-from olmtool.actions.checking import Bundles, PackagePart, Piece, check_piece
+from olmtool.actions.check_options import CheckOptions, read_migrations
+from olmtool.actions.checking import Bundles, Job, PackagePart, Piece, check_piece
 from olmtool.actions.reporting import Reporting
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.config import Config
@@ -27,14 +27,19 @@ def validate(
     same_path = arguments[0] if len(arguments) == 1 and ":" not in arguments[0] else "."
     published = Published.open(against, same_path) if against else None
     jobs = options.jobs or available_cores()
-    work = partial(check_piece, selection=reporting.selection, with_tenancy=options.tenancy)
+    job = Job(reporting.selection, read_migrations(config), options.tenancy, options.graphs)
+    work = partial(check_piece, job=job)
     results = map_on_cores(work, _pieces(list(opened.values()), published, jobs), jobs, progress)
     report = reporting.report(
         (outcome for result in results for outcome in result.outcomes),
         list(dict.fromkeys(path for result in results for path in result.paths)),
         {package for result in results for package in result.packages},
     )
-    return report._replace(tenancy=tuple(table for result in results for table in result.tenancy))
+    return report._replace(
+        tenancy=tuple(table for result in results for table in result.tenancy),
+        hops=tuple(verdict for result in results for verdict in result.hops),
+        graphs=tuple(view for result in results for view in result.graphs),
+    )
 
 
 def _usual_bundle(config: Config) -> str:

@@ -1,5 +1,6 @@
 """Spreading independent pieces of work over the machine's cores."""
 
+import gc
 import os
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -32,9 +33,16 @@ def map_on_cores(
         return _in_processes(work, pieces, jobs, progress or _unheard)
     results = []
     for piece in pieces:
-        results.append(work(piece))
+        results.append(_then_collect(work, piece) if len(pieces) > 1 else work(piece))
         (progress or _unheard)(len(results), len(pieces))
     return results
+
+
+def _then_collect(work: Callable[[_Piece], _Result], piece: _Piece) -> _Result:
+    """Files and their nodes refer to each other, and would pile up from piece to piece."""
+    result = work(piece)
+    gc.collect(1)
+    return result
 
 
 def _unheard(done: int, total: int) -> None:
@@ -53,7 +61,7 @@ def _in_processes(
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=deaf) as pool:
         try:
-            futures = [pool.submit(work, piece) for piece in pieces]
+            futures = [pool.submit(_then_collect, work, piece) for piece in pieces]
             progress(0, len(pieces))
             for done, future in enumerate(as_completed(futures), 1):
                 future.result()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from olmtool.core.findings import Answer, Aspect, Finding, HopVerdict, Skipped
 from olmtool.rules.engine import Outcome, run_rules
 from olmtool.rules.selection import Selection
-from olmtool.rules.subjects import CRD_HOP, HOP
+from olmtool.rules.subjects import CRD_HOP, HOP, JUDGED_HOP, JudgedHop
 from olmtool.upgrade.transition import Transition
 
 
@@ -18,6 +18,8 @@ def check_hop(transition: Transition, selection: Selection) -> list[Outcome]:
     elif old.metadata_files or new.metadata_files:  # bundles, rather than two CRD files
         reason = f"{(new if old.csv else old).path} has no CSV that loads"
         outcomes += (Skipped(rule.id, reason) for rule in HOP.rules if rule.id in selection.ids)
+    judged = JudgedHop(transition, [o for o in outcomes if isinstance(o, Finding)])
+    outcomes += run_rules(JUDGED_HOP, judged, selection, *names)
     return [o._replace(hop=transition.hop) if isinstance(o, Finding) else o for o in outcomes]
 
 
@@ -25,7 +27,7 @@ def judge_hop(transition: Transition, selection: Selection) -> tuple[list[Outcom
     """The selected outcomes, and a verdict from every rule: leaving one out makes no hop safe."""
     every = Selection(
         selection.platform,
-        [rule.id for rule in (*HOP.rules, *CRD_HOP.rules)],
+        [rule.id for rule in (*HOP.rules, *CRD_HOP.rules, *JUDGED_HOP.rules)],
         severities=selection.overrides,
     )
     outcomes = check_hop(transition, every)

@@ -1,5 +1,6 @@
 """What a rule can be about. A rule is declared in the set of the subject that it reads."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from olmtool.bundle.csv import Csv
@@ -7,6 +8,7 @@ from olmtool.bundle.model import Bundle
 from olmtool.catalog.model import Catalog
 from olmtool.catalog.package_directory import Hub, PackageDirectory
 from olmtool.core.document import Node
+from olmtool.core.findings import Finding
 from olmtool.core.openshift import OpenShiftRelease
 from olmtool.core.platform import Platform
 from olmtool.core.rule import RuleSet
@@ -42,6 +44,11 @@ class Shelf(NamedTuple):
     """From its folder in a hub, or else from `--target openshift:4.N`."""
 
 
+class JudgedHop(NamedTuple):
+    transition: Transition
+    findings: Sequence[Finding]
+
+
 class WaiverUse(NamedTuple):
     """A waiver of `olmtool.yaml` that the run was in a position to use."""
 
@@ -61,6 +68,7 @@ GRAPH = RuleSet[Upgrades]()
 HOP = RuleSet[Transition]()
 """Both bundles have a CSV."""
 CRD_HOP = RuleSet[Transition]()
+JUDGED_HOP = RuleSet[JudgedHop]()
 WAIVER = RuleSet[WaiverUse]()
 
 RULE_SETS: tuple[RuleSet[Any], ...] = (
@@ -73,5 +81,6 @@ RULE_SETS: tuple[RuleSet[Any], ...] = (
     GRAPH,
     HOP,
     CRD_HOP,
+    JUDGED_HOP,
     WAIVER,
 )

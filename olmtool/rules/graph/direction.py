@@ -135,8 +135,8 @@ def head_not_highest(upgrades: Upgrades) -> Iterator[Fault]:
         highest = outlook.v1.resolver.newest or group[0].release
         channels = [case.outlook.channel.name for case in group]
         yield Fault(
-            f"{in_channels(upgrades.graph, channels)}, a fresh install gets the head, {head}, under "
-            f"OLM v0, but the highest version, {highest.name}, under OLM v1",
+            f"{in_channels(upgrades.graph, channels)}, a fresh install gets the head, {head}, "
+            f"under OLM v0, but the highest version, {highest.name}, under OLM v1",
             entry_place(outlook, outlook.entries[head]),
             cure(diagnosis, group, Mender.reorder, f"publish a head higher than {highest.name}"),
             bundle=head,

@@ -1,0 +1,60 @@
+"""What a version number promises: that a release never changes, and that a patch is safe."""
+
+from collections.abc import Iterator
+
+from olmtool.bundle.model import Bundle
+from olmtool.catalog.model import CatalogBundle
+from olmtool.core.findings import Severity
+from olmtool.core.rule import Fault
+from olmtool.rules.subjects import GRAPH, JUDGED_HOP, JudgedHop
+from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.model import Mode, Release
+
+
+@JUDGED_HOP.rule("upgrade/break-in-patch", Severity.WARNING)
+def break_in_patch(judged: JudgedHop) -> Iterator[Fault]:
+    """A patch release breaks nothing.
+
+    Clusters take patch releases with automatic approval, and nobody reads their notes. Versions
+    below 0.1.0 and pre-releases promise nothing, and are left alone.
+    """
+    old, new = judged.transition.old.csv, judged.transition.new.csv
+    before, after = old and old.version, new and new.version
+    if not (new and before and after) or before.prerelease or before[:2] == (0, 0):
+        return
+    breaks = any(finding.severity is Severity.ERROR for finding in judged.findings)
+    if breaks and before[:2] == after[:2] and before < after:
+        fitting = f"{after.major + 1}.0.0" if after.major else f"0.{after.minor + 1}.0"
+        yield Fault(
+            f"{after} is a patch release, but upgrading to it breaks users",
+            new.spec["version"],
+            f"take the break out, or release it as {fitting}",
+        )
+
+
+@GRAPH.rule("graph/published-release-changed", Severity.WARNING)
+def published_release_changed(upgrades: Upgrades) -> Iterator[Fault]:
+    """A published release stays as it is.
+
+    OLM knows a release by its name. Clusters that have it never see the change, so two clusters
+    on one version would run different things.
+    """
+    graph, published = upgrades.graph, upgrades.published
+    for name, release in graph.releases.items() if published else ():
+        old = published.releases.get(name) if published else None
+        if old and release.node is not None and (what := _change(old, release, graph.mode)):
+            message = f"{name} is published already, with {what}"
+            yield Fault(message, release.node, "release the change as a new version", bundle=name)
+
+
+def _change(old: Release, new: Release, mode: Mode) -> str:
+    before, after = old.content, new.content
+    if isinstance(before, CatalogBundle) and isinstance(after, CatalogBundle):
+        return f"the image {before.image}" if before.image != after.image else ""
+    # A lone bundle, such as the base branch's, is expected to change between releases.
+    if isinstance(before, Bundle) and isinstance(after, Bundle) and mode is not Mode.CATALOG:
+        contents = [[file.content for file in b.manifest_files] for b in (before, after)]
+        if contents[0] != contents[1]:
+            values = [[node.value for node in bundle.objects] for bundle in (before, after)]
+            return "other manifests" if values[0] != values[1] else ""
+    return ""
