@@ -1,0 +1,132 @@
+"""Looking for the smallest resource that shows a change."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from olmtool.core.yaml.reader import KeyPath
+from olmtool.crd.admission import Resource
+from olmtool.crd.changes import SchemaChange, Witness
+from olmtool.crd.model import Crd, CrdVersion
+from olmtool.crd.values import RESOURCE_FIELDS, names
+from olmtool.crd.witness.drafts import Drafter
+from olmtool.crd.witness.suspects import is_disproved, suspects
+from olmtool.crd.witness.trial import Trial
+
+_MOST_SUSPECTS = 8
+_MOST_EXAMPLES = 3
+_MOST_DELETIONS = 200
+_MOST_ADDITIONS = 8
+
+_drafters: WeakKeyDictionary[Crd, dict[str, Drafter]] = WeakKeyDictionary()
+
+
+def find_witness(
+    old: Crd,
+    new: Crd,
+    version: str,
+    change: SchemaChange,
+    examples: Sequence[dict[str, Any]] = (),
+    new_version: str | None = None,
+) -> Witness:
+    """A resource of `version` that `old` keeps whole, and that `change` makes `new` hurt.
+
+    `examples` are built on where no valid resource can be derived from the schema alone.
+    `new_version` is what the resource is converted to, if that only rewrites its `apiVersion`.
+    To compare two versions of one CRD, pass the same object as `old` and `new`.
+    """
+    before, after = old.version(version), new.version(new_version or version)
+    if before is None or after is None:
+        return Witness()
+    drafter = _drafter(old, before)
+    trial = Trial(old, before, new, after, change, drafter.path_to(change.field))
+    try:
+        found = _first_witness(drafter, trial, examples)
+        if found is None:
+            return Witness(disproved=is_disproved(change))
+        found = _isolated(drafter, trial, _shrunk(drafter, trial, found))
+    except RecursionError:
+        return Witness(outcome="the schema is nested too deeply to build a resource")
+    return found._replace(resource=_unshared(found.resource))
+
+
+def _drafter(crd: Crd, version: CrdVersion) -> Drafter:
+    known = _drafters.setdefault(crd, {})
+    if version.name not in known:
+        known[version.name] = Drafter(crd.gvk(version), version.schema.mapping)
+    return known[version.name]
+
+
+def _first_witness(drafter: Drafter, trial: Trial, examples: Sequence[Resource]) -> Witness | None:
+    """A verified one if there is any."""
+    adopted = filter(None, (drafter.adopted(e) for e in examples if type(e) is dict))
+    bases = [drafter.smallest, *islice(adopted, _MOST_EXAMPLES)]
+    values = suspects(drafter.builder, drafter.schema_at(trial.path), trial.change)
+    unverified = None
+    for value in islice(values, _MOST_SUSPECTS):
+        for base in bases:
+            found = trial.judge(drafter.with_value(base, trial.path, value))
+            if found and found.verified:
+                return found
+            unverified = unverified or found
+    return unverified
+
+
+def _shrunk(drafter: Drafter, trial: Trial, witness: Witness) -> Witness:
+    """Delete each optional part that the witness can do without, outermost first."""
+    pending = list(_parts(witness.resource, ()))
+    for _ in range(_MOST_DELETIONS):
+        if not pending:
+            break
+        path, part = pending.pop()
+        if path[0] in RESOURCE_FIELDS:
+            continue
+        is_required = path[-1] in names(drafter.schema_at(path[:-1]).get("required"))
+        if not is_required and path != trial.path[: len(path)]:
+            smaller = trial.judge(_without(witness.resource, path))
+            if smaller and _is_as_good(smaller, witness):
+                witness = smaller
+                continue
+        if len(inner := list(_parts(part, path))) < _MOST_DELETIONS // 4:
+            pending += inner
+    return witness
+
+
+def _isolated(drafter: Drafter, trial: Trial, witness: Witness) -> Witness:
+    """Add the fields that other changes made required, so that only this change shows."""
+    for refusal in trial.other_refusals(witness.resource or {})[:_MOST_ADDITIONS]:
+        if refusal.keyword == "required" and (schema := drafter.schema_at(refusal.path)):
+            value = drafter.builder.smallest(schema)
+            fuller = trial.judge(drafter.with_value(witness.resource or {}, refusal.path, value))
+            if fuller and _is_as_good(fuller, witness):
+                witness = fuller
+    return witness
+
+
+def _is_as_good(one: Witness, other: Witness) -> bool:
+    return one.effect is other.effect and one.verified >= other.verified
+
+
+def _parts(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
+    """In order, so that taking them from the end leaves the indexes of the rest alone."""
+    if type(value) in (dict, list):
+        for step, part in value.items() if type(value) is dict else enumerate(value):
+            yield (*path, step), part
+
+
+def _without(value: Any, path: KeyPath) -> Any:
+    smaller = copy.copy(value)
+    if len(path) == 1:
+        del smaller[path[0]]
+    else:
+        smaller[path[0]] = _without(value[path[0]], path[1:])
+    return smaller
+
+
+def _unshared(value: Any) -> Any:
+    """Unlike `deepcopy`, it parts equal values, which YAML would otherwise write as aliases."""
+    if type(value) is dict:
+        return {key: _unshared(part) for key, part in value.items()}
+    return list(map(_unshared, value)) if type(value) is list else value

@@ -1,0 +1,111 @@
+"""Putting one whole resource to both CRDs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from olmtool.core.yaml.reader import KeyPath
+from olmtool.crd.admission import Admission, Resource, admit, admit_status, prune
+from olmtool.crd.changes import Effect, SchemaChange, Witness
+from olmtool.crd.model import Crd, CrdVersion
+from olmtool.crd.values import Violation, dotted, mapping, sequence
+from olmtool.crd.witness.suspects import is_caused_by, may_prune
+
+
+@dataclass(frozen=True)
+class Trial:
+    old: Crd
+    old_version: CrdVersion
+    new: Crd
+    new_version: CrdVersion
+    change: SchemaChange
+    path: KeyPath
+    """Where the resources that are tried have the changed field."""
+
+    def judge(self, resource: Resource) -> Witness | None:
+        """None unless the old CRD keeps the resource whole, and the change hurts it."""
+        before = _write(self.old, self.old_version, resource)
+        if not (before.admitted and self._is_kept(resource, before)):
+            return None
+        after = self._write_new(resource, before)
+        lost = [path for path in after.pruned if path[: len(self.path)] == self.path]
+        if refusal := self._first_caused(after):
+            effect, outcome = Effect.REJECTS, f"rejected: {refusal}"
+        elif lost and may_prune(self.change):
+            effect, outcome = Effect.LOSES, f"`{dotted(lost[0])}` is dropped"
+            if not after.admitted:
+                outcome += f" on reading; a write is rejected, as {after.violations[0]}"
+        else:
+            return self._at_v0_gate(resource, before)
+        if _needs_status_write(self.new_version, resource):
+            outcome += " (on a second write, to the status subresource)"
+        doubt = self._doubt(before, effect)
+        return Witness(resource, not doubt, effect, f"{outcome}; {doubt}" if doubt else outcome)
+
+    def other_refusals(self, resource: Resource) -> list[Violation]:
+        """What the new CRD has against a resource of the old one, apart from the change."""
+        after = self._write_new(resource, _write(self.old, self.old_version, resource))
+        return [v for v in after.violations if not is_caused_by(self.change, self.path, v)]
+
+    def _write_new(self, resource: Resource, before: Admission) -> Admission:
+        header = {"apiVersion": self.new.gvk(self.new_version).api_version}
+        stored = _without_status(before.object) | header
+        return _write(self.new, self.new_version, resource | header, stored)
+
+    def _is_kept(self, resource: Resource, before: Admission) -> bool:
+        if self.old is self.new:  # The conversion that loses the field is what is on trial.
+            return not prune(self.old_version.schema.mapping, resource, is_resource=True).paths
+        return not before.pruned and _holds(before.object, resource)
+
+    def _first_caused(self, admission: Admission) -> Violation | None:
+        caused = (v for v in admission.violations if is_caused_by(self.change, self.path, v))
+        return next(caused, None)
+
+    def _at_v0_gate(self, resource: Resource, before: Admission) -> Witness | None:
+        """Never verified, since no API server would confirm it."""
+        if not self.change.blocks_v0:
+            return None
+        gate = admit(self.new, self.new_version.name, before.object, validate_only=True)
+        if refusal := self._first_caused(gate):
+            outcome = f"once stored, it makes OLM v0 refuse the upgrade: {refusal}"
+            return Witness(resource, False, Effect.BLOCKS, outcome)
+        return None
+
+    def _doubt(self, before: Admission, effect: Effect) -> str:
+        if before.undecided:
+            rule = " ".join(before.undecided[0].rule.split())
+            return f"the old rule `{rule}` was not evaluated, and may already forbid it"
+        only_stores = effect is Effect.LOSES and self.new_version.name != self.old_version.name
+        for version in (self.old_version, *([] if only_stores else [self.new_version])):
+            if not version.served:
+                return f"{version.name} is not served, so no server can confirm it"
+        return ""
+
+
+def _needs_status_write(version: CrdVersion, resource: Resource) -> bool:
+    return "status" in resource and version.subresources["status"].present
+
+
+def _without_status(resource: Resource) -> Resource:
+    return {key: value for key, value in resource.items() if key != "status"}
+
+
+def _write(
+    crd: Crd, version: CrdVersion, resource: Resource, stored: Resource | None = None
+) -> Admission:
+    """Create the resource, unless it is `stored` already, and write its status if that is apart."""
+    if not _needs_status_write(version, resource):
+        return admit(crd, version.name, resource)
+    created = Admission(stored) if stored else admit(crd, version.name, _without_status(resource))
+    if not created.admitted:
+        return created
+    updated = admit_status(crd, version.name, resource, old=created.object)
+    return updated._replace(undecided=created.undecided + updated.undecided)
+
+
+def _holds(whole: Any, part: Any) -> bool:
+    """Whether `whole` is `part`, with at most some defaults added."""
+    if type(part) is dict:
+        return all(key in mapping(whole) and _holds(whole[key], part[key]) for key in part)
+    if type(part) is list:
+        return len(sequence(whole)) == len(part) and all(map(_holds, sequence(whole), part))
+    return bool(whole == part)
