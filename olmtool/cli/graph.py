@@ -11,6 +11,7 @@ from olmtool.report import graph_diagram, graph_json, graph_text
 from olmtool.report.text import format_diagnostic
 from olmtool.report.wording import one_line
 from olmtool.upgrade.model import Olm
+from olmtool.upgrade.view import GraphView
 
 _FORMATS = {
     "text": graph_text.format_text,
@@ -38,7 +39,7 @@ def _release(_: click.Context, __: click.Parameter, text: str | None) -> OpenShi
 )
 @click.option(
     "--format",
-    type=click.Choice(list(_FORMATS)),
+    type=click.Choice([*_FORMATS, "html"]),
     default="text",
     help="The format of the graph. Default: text.",
 )
@@ -74,7 +75,19 @@ def graph(
     """
     olms = tuple(map(Olm, olm))
     options = action.GraphOptions(reserved_words["from"], package, channel, olms, openshift)
-    click.echo(_FORMATS[format](action.graph(source, options, _warn_unread, _note)))
+    views = action.graph(source, options, _warn_unread, _note)
+    click.echo(_as_html(source, views) if format == "html" else _FORMATS[format](views))
+
+
+def _as_html(source: str, views: list[GraphView]) -> str:
+    """Hops are coloured by verdict, so this format alone runs the rules, which load slowly."""
+    from olmtool.actions.check_options import CheckOptions
+    from olmtool.actions.validate import validate
+    from olmtool.core.config import load_config
+    from olmtool.report.html import format_html, narrowed_to
+
+    report = validate([source], CheckOptions(graphs=True), load_config())
+    return format_html(narrowed_to(report, views))
 
 
 def _warn_unread(error: InputError) -> None:

@@ -1,0 +1,119 @@
+// Draws one graph as SVG. Text is only ever added as text nodes, never parsed as markup.
+
+// Worst first. The sign, and the dashes in report.css, tell them apart without colour.
+const VERDICTS = {
+  breaks: { sign: "✕", word: "breaks" },
+  undecided: { sign: "?", word: "undecided" },
+  unchecked: { sign: "–", word: "not checked" },
+  safe: { sign: "✓", word: "safe" },
+};
+const IDLE = "idle";
+const LOOKS = [...Object.keys(VERDICTS), IDLE];
+const LONGEST_LABEL = 40;
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+const html = (tag, attributes, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+// The worst verdict among the OLMs that take the edge; `olm` is empty for all of them.
+function verdictOf(edge, olm) {
+  const verdicts = edge.takenBy.filter((each) => !olm || each === olm).map((e) => edge.verdicts[e]);
+  return LOOKS.find((look) => verdicts.includes(look)) ?? IDLE;
+}
+
+const hopName = ({ nodes }, edge) => `${nodes[edge.source].label} → ${nodes[edge.target].label}`;
+
+function shortened(label) {
+  const half = LONGEST_LABEL / 2;
+  return label.length > LONGEST_LABEL ? `${label.slice(0, half - 1)}…${label.slice(-half)}` : label;
+}
+
+// The widths are those of the monospace fonts in report.css.
+const sizeOf = (node) => ({
+  width: 24 + Math.max(shortened(node.label).length * 7.9, node.marks.length * 6.7),
+  height: node.marks ? 42 : 28,
+});
+
+function releaseShape(node, { x, y }) {
+  const { width, height } = sizeOf(node);
+  const label = `Release ${node.label}${node.marks && `, ${node.marks}`}`;
+  const kind = node.troubled ? "release troubled" : "release";
+  return svg("g", { class: kind, role: "button", "aria-label": label, tabindex: -1 },
+    svg("title", {}, node.name),
+    svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 6 }),
+    svg("text", { x, y: node.marks ? y - 7 : y }, shortened(node.label)),
+    svg("text", { x, y: y + 10, class: "marks" }, node.marks));
+}
+
+function lineShape(points, look) {
+  const [before, tip] = points.slice(-2);
+  const angle = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
+  const transform = `translate(${tip.x} ${tip.y}) rotate(${angle})`;
+  return svg("g", { class: `line ${look}` },
+    svg("polyline", { points: points.map(({ x, y }) => `${x},${y}`).join(" ") }),
+    svg("path", { d: "M1 0L-9 5V-5Z", transform }));
+}
+
+function badgeShape(name, { x, y }, look) {
+  const label = `${name}: ${VERDICTS[look].word}`;
+  return svg("g", { class: `badge ${look}`, role: "button", "aria-label": label, tabindex: -1 },
+    svg("title", {}, label),
+    svg("circle", { cx: x, cy: y, r: BADGE / 2 }),
+    svg("text", { x, y }, VERDICTS[look].sign));
+}
+
+// One stop for Tab, however many releases there are; the arrow keys move from top to bottom.
+function addKeyboard(picture, stops) {
+  stops[0].tabIndex = 0;
+  picture.addEventListener("keydown", (event) => {
+    const at = stops.indexOf(event.target);
+    const steps = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1, PageUp: -10,
+      PageDown: 10, Home: -stops.length, End: stops.length };
+    if (event.key in steps) {
+      const next = stops[Math.max(0, Math.min(stops.length - 1, at + steps[event.key]))];
+      for (const stop of stops) stop.tabIndex = stop === next ? 0 : -1;
+      next.focus();
+    } else if (event.key === "Enter" || event.key === " ") {
+      event.target.dispatchEvent(new MouseEvent("click"));
+    } else {
+      return;
+    }
+    event.preventDefault();
+  });
+}
+
+// Gives the picture, with the shapes of the releases by place, and lines and badges by edge.
+function drawGraph(drawing, olm, { onRelease, onHop }) {
+  drawing.layout ??= layOut(drawing.nodes.map(sizeOf), drawing.edges);
+  const { width, height, nodes, edges } = drawing.layout;
+  const stops = [];
+  const releases = drawing.nodes.map((node, place) => {
+    const shape = releaseShape(node, nodes[place]);
+    shape.addEventListener("click", () => onRelease(place));
+    stops.push({ shape, ...nodes[place] });
+    return shape;
+  });
+  const [lines, badges] = [new Map(), new Map()];
+  const looks = drawing.edges.map((edge, place) => [edge, edges[place], verdictOf(edge, olm)]);
+  // Where lines share a rail, the worst lies on top.
+  looks.sort((a, b) => LOOKS.indexOf(b[2]) - LOOKS.indexOf(a[2]));
+  for (const [edge, { points, badge }, look] of looks) {
+    lines.set(edge, lineShape(points, look));
+    if (look === IDLE) continue;
+    const shape = badgeShape(hopName(drawing, edge), badge, look);
+    shape.addEventListener("click", () => onHop(edge));
+    badges.set(edge, shape);
+    stops.push({ shape, ...badge });
+  }
+  const shapes = stops.sort((a, b) => a.y - b.y || a.x - b.x).map((stop) => stop.shape);
+  const attributes = { width, height, role: "group", "aria-label": drawing.title };
+  const picture = svg("svg", attributes, ...lines.values(), ...shapes);
+  addKeyboard(picture, shapes);
+  return { picture, releases, lines, badges };
+}
