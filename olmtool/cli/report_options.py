@@ -29,11 +29,15 @@ class Output(NamedTuple):
     format: str
     files: tuple[ReportFile, ...] = ()
     verbose: bool = False
+    witness_dir: str | None = None
+
+    @property
+    def formats(self) -> tuple[str, ...]:
+        return (self.format, *(file.format for file in self.files))
 
     @property
     def shows_tenancy(self) -> bool:
-        formats = (self.format, *(file.format for file in self.files))
-        return any(shows_tenancy(name, verbose=self.verbose) for name in formats)
+        return any(shows_tenancy(name, verbose=self.verbose) for name in self.formats)
 
 
 class _ReportFileType(click.ParamType):  # type: ignore[type-arg]  # not generic in click 8.2
@@ -79,6 +83,11 @@ _OPTIONS = (
         multiple=True,
         help="Also write the report to a file. Repeatable.",
     ),
+    click.option(
+        "--witness-dir",
+        metavar="DIR",
+        help="Write each witness to a file, for `kubectl apply --dry-run=server`.",
+    ),
     target_option,
     click.option("--kube-version", metavar="VERSION", help="The cluster's version, such as 1.30."),
     click.option(
@@ -116,7 +125,8 @@ def report_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def read_report_options(flags: dict[str, Any]) -> tuple[CheckOptions, Config, Output]:
     """Fails now for a report that could not be written, rather than after a long run."""
-    output = Output(flags["format"], tuple(filter(None, flags["report"])), is_verbose())
+    files = tuple(filter(None, flags["report"]))
+    output = Output(flags["format"], files, is_verbose(), _witness_dir(flags["witness_dir"]))
     config = load_config(flags["config"], flags["variant"])
     baseline = Settings(config, None).path(flags["baseline"], "baseline")
     _check_files(output.files, inputs=[flags["config"] or CONFIG_FILE, baseline])
@@ -130,6 +140,7 @@ def read_report_options(flags: dict[str, Any]) -> tuple[CheckOptions, Config, Ou
         write_baseline=flags["write_baseline"],
         no_cache=flags["no_cache"],
         tenancy=output.shows_tenancy,
+        graphs="html" in output.formats,
     )
     return options, config, output
 
@@ -141,11 +152,30 @@ def finish(report: Report, output: Output) -> None:
         for name, path in output.files:
             document = format_report(report, name, verbose=output.verbose)
             write_file(path, click.unstyle(document) + "\n")
+        if output.witness_dir:
+            _write_witnesses(report, output.witness_dir)
     finally:
         document = format_report(report, output.format, verbose=output.verbose)
         # Only text is for a terminal; the others are UTF-8 whatever the locale.
         click.echo(document if output.format == "text" else document.encode())
     click.get_current_context().exit(0 if report.passed else FINDINGS)
+
+
+def _witness_dir(given: str | None) -> str | None:
+    if not given:
+        return None
+    directory = os.path.expanduser(given)
+    if reason := _why_unwritable(os.path.join(directory, "witness.yaml")):
+        raise OutputError(f"cannot write witnesses to {given}: {reason}", "give another directory")
+    return directory
+
+
+def _write_witnesses(report: Report, directory: str) -> None:
+    from olmtool.actions.witness_files import write_witnesses
+    from olmtool.report.wording import count, one_line
+
+    written = write_witnesses(report, Path(directory))
+    click.echo(one_line(f"wrote {count(len(written), 'witness file')} to {directory}"), err=True)
 
 
 def _check_files(files: Sequence[ReportFile], inputs: Sequence[str | Path | None]) -> None:

@@ -3,23 +3,62 @@
 import json
 from typing import Any
 
-from olmtool.core.findings import Finding, Hop, Report
+from olmtool.core.findings import Finding, Hop, HopVerdict, ReleaseNotes, Report, ResourceTally
 
 
 def format_json(report: Report) -> str:
-    document = {
+    document: dict[str, Any] = {
         "schemaVersion": 1,
         "passed": report.passed,
         "findings": [_finding(finding) for finding in report.findings],
         "skipped": [{"rule": skipped.rule, "reason": skipped.reason} for skipped in report.skipped],
         "waived": report.waived,
         "baselined": report.baselined,
+        "hops": [_answers(verdict) for verdict in report.hops],
     }
+    if report.notes:
+        document |= _notes(report.notes)
+        document["resources"] = report.resources and _tally(report.resources)
     return json.dumps(document, indent=2)
 
 
 def hop_json(hop: Hop) -> dict[str, Any]:
     return {"from": hop.source, "to": hop.target, "channels": hop.channels, "olm": hop.olm}
+
+
+def _answers(verdict: HopVerdict) -> dict[str, Any]:
+    return {
+        "package": verdict.package or None,
+        **hop_json(verdict.hop),
+        "apiServer": verdict.api_server,
+        "olmV0": verdict.olm_v0,
+        "olmV1": verdict.olm_v1,
+        "resources": verdict.resources,
+    }
+
+
+def _notes(notes: ReleaseNotes) -> dict[str, Any]:
+    changes = [
+        {
+            "area": change.area,
+            "change": change.edit,
+            "subject": change.subject,
+            "api": change.within or None,
+            "detail": change.detail or None,
+        }
+        for change in notes.changes
+    ]
+    return {
+        "changes": changes if notes.complete else None,
+        "verdict": notes.safety,
+        "bump": notes.bump if notes.complete else None,
+        "nextVersion": notes.next_version,
+    }
+
+
+def _tally(tally: ResourceTally) -> dict[str, Any]:
+    unmatched = [{"resource": t, "path": at.path, "line": at.line} for t, at in tally.unmatched]
+    return {"checked": tally.checked, "affected": tally.affected, "unmatched": unmatched}
 
 
 def _finding(finding: Finding) -> dict[str, Any]:

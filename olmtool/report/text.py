@@ -5,21 +5,22 @@ from collections.abc import Sequence
 import click
 
 from olmtool.core.errors import OlmtoolError
-from olmtool.core.findings import Finding, Report, Severity
+from olmtool.core.findings import Edit, Finding, ReleaseNotes, Report, Severity
 from olmtool.core.location import Location
-from olmtool.report import wording
+from olmtool.report import notes, wording
 from olmtool.report.wording import count, one_line
 from olmtool.report.wording import visible as visible
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "blue"}
 _EXCERPT_WIDTH = 100
 _FEW = 3
+_MARKS = {Edit.ADDED: ("+", "green"), Edit.CHANGED: ("~", "yellow"), Edit.REMOVED: ("-", "red")}
 _FINDINGS_ON_A_SCREEN = 10
 
 
 def format_text(report: Report, *, verbose: bool = False) -> str:
     """With colour codes; `click.echo` drops them when the output is no terminal."""
-    groups = wording.by_rule(report.findings)
+    groups = wording.by_rule(notes.findings_to_show(report))
     if verbose:
         blocks = [_finding(finding, excerpt=True) for group in groups for finding in group]
         blocks += _tenancy(report)
@@ -28,6 +29,8 @@ def format_text(report: Report, *, verbose: bool = False) -> str:
         blocks = [*map(_group, groups), "\n".join(_skipped_briefly(report))]
     if len(report.findings) > _FINDINGS_ON_A_SCREEN:
         blocks.append("\n".join(f"{len(g):>6}  {_label(g[0].severity, g[0].rule)}" for g in groups))
+    if report.notes:
+        blocks = [*_changes(report.notes, verbose), *blocks, *_conclusion(report, report.notes)]
     return "\n\n".join(filter(None, [*blocks, _summary(report)]))
 
 
@@ -50,6 +53,28 @@ def format_diagnostic(
 def format_table(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _changes(release: ReleaseNotes, verbose: bool) -> list[str]:
+    blocks = [click.style(one_line(notes.title(release)), bold=True)]
+    for heading, changes, left_out in notes.sections(release, whole=verbose):
+        lines = [click.style(one_line(heading), bold=True)]
+        for change in changes:
+            mark, colour = _MARKS[change.edit]
+            text = f"{change.subject}: {change.detail}" if change.detail else change.subject
+            lines.append(f"  {click.style(mark, fg=colour)} {one_line(text)}")
+        if left_out:
+            lines.append(f"  and {left_out} more; see --verbose")
+        blocks.append("\n".join(lines))
+    return blocks if release.changes else [*blocks, notes.without_changes(release)]
+
+
+def _conclusion(report: Report, release: ReleaseNotes) -> list[str]:
+    return [
+        "\n".join(map(one_line, notes.tally_lines(report.resources))),
+        "\n".join(format_table(notes.answer_rows(release.answers))),
+        "\n".join(f"{label}: {text}" for label, text in notes.verdict_rows(release)),
+    ]
 
 
 def _label(severity: Severity, rule: str) -> str:

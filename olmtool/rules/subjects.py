@@ -49,6 +49,19 @@ class JudgedHop(NamedTuple):
     findings: Sequence[Finding]
 
 
+class ExistingResource(NamedTuple):
+    """A user's own custom resource, of a version that the old CRD has."""
+
+    node: Node
+    title: str
+    version: str
+    old: Crd
+    new: Crd | None
+    """None if the new release does not ship it."""
+    converts_by_webhook: bool = False
+    """After the upgrade, by the CRD or by the CSV."""
+
+
 class WaiverUse(NamedTuple):
     """A waiver of `olmtool.yaml` that the run was in a position to use."""
 
@@ -69,6 +82,7 @@ HOP = RuleSet[Transition]()
 """Both bundles have a CSV."""
 CRD_HOP = RuleSet[Transition]()
 JUDGED_HOP = RuleSet[JudgedHop]()
+RESOURCE = RuleSet[ExistingResource]()
 WAIVER = RuleSet[WaiverUse]()
 
 RULE_SETS: tuple[RuleSet[Any], ...] = (
@@ -82,5 +96,6 @@ RULE_SETS: tuple[RuleSet[Any], ...] = (
     HOP,
     CRD_HOP,
     JUDGED_HOP,
+    RESOURCE,
     WAIVER,
 )

@@ -1,0 +1,121 @@
+"""What changes for users between two bundles or two CRD files, and whether that hop is safe."""
+
+from collections.abc import Iterator, Sequence
+
+from olmtool.actions.check_options import CheckOptions, read_migrations
+from olmtool.actions.diff_inputs import CrdFile, open_sides, read_resources
+from olmtool.actions.diff_resources import check_resources
+from olmtool.actions.reporting import Reporting
+from olmtool.bundle.model import Bundle
+from olmtool.core.config import Config
+from olmtool.core.errors import InputError
+from olmtool.core.findings import (
+    Answer,
+    Aspect,
+    Finding,
+    Hop,
+    HopVerdict,
+    Report,
+    Severity,
+    Skipped,
+)
+from olmtool.crd.model import CRD_KIND
+from olmtool.rules.bundle.unread import unread_manifest
+from olmtool.rules.engine import Outcome, run_rules
+from olmtool.rules.hops import judge_hop
+from olmtool.rules.novelty import beyond
+from olmtool.rules.selection import Selection
+from olmtool.rules.subjects import BUNDLE, CRD, CRD_HOP, HOP, JUDGED_HOP, RESOURCE
+from olmtool.upgrade.notes import release_notes
+from olmtool.upgrade.transition import Transition
+
+_LOADING_RULES = ("bundle/csv-missing", "bundle/manifest-unparseable", "bundle/manifests-empty")
+_REFUSED_BY_THE_SERVER = frozenset({Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1})
+
+
+def diff(
+    old: str, new: str, options: CheckOptions, config: Config, resources: Sequence[str] = ()
+) -> Report:
+    """`resources` are files or directories of custom resources that exist before the upgrade."""
+    reporting = Reporting(options, config)
+    selection = reporting.selection
+    before, after = open_sides(old, new)
+    existing = read_resources(resources)
+    selection.ids &= _rules_that_apply(after, bool(resources))
+    hop = Hop(before.name or before.path, after.name or after.path, (), ("v0", "v1"))
+    transition = Transition(before, after, hop, selection.platform, None, read_migrations(config))
+
+    unloaded = [*_loading_faults(before, selection), *_loading_faults(after, selection)]
+    outcomes, answers = judge_hop(transition, selection)
+    further = list(_new_crd_faults(transition))
+    tally = None
+    if resources:
+        found, tally = check_resources(existing, transition)
+        further += found
+    answers = _answered_by(further, answers, loaded=not unloaded)
+    outcomes += (_as_selected(o, hop, selection) for o in further if o.rule in selection.ids)
+
+    report = reporting.report([*unloaded, *outcomes], [before.path, after.path], {after.package})
+    notes = release_notes(transition, answers, complete=not unloaded)
+    return report._replace(hops=(answers,), notes=notes, resources=tally)
+
+
+def _rules_that_apply(side: Bundle, with_resources: bool) -> set[str]:
+    """A report must not list the others as passed, nor their waivers as unused."""
+    ids = {rule.id for rule in (*CRD_HOP.rules, *CRD.rules)}
+    if not isinstance(side, CrdFile):
+        ids.update(_LOADING_RULES, (rule.id for rule in (*HOP.rules, *JUDGED_HOP.rules)))
+    return ids | {rule.id for rule in RESOURCE.rules if with_resources}
+
+
+def _loading_faults(bundle: Bundle, selection: Selection) -> list[Outcome]:
+    """Why the CSV or a CRD may be missing. No selection hides it, or nothing would read as safe."""
+    if isinstance(bundle, CrdFile):
+        return []
+    unread = unread_manifest(bundle, CRD_KIND)
+    if bundle.csv and not unread:
+        return []
+    loading = Selection(selection.platform, _LOADING_RULES)
+    found = list(run_rules(BUNDLE, bundle, loading, bundle.package or None, bundle.name or None))
+    if not any(isinstance(outcome, Finding) for outcome in found):
+        reason = unread.reason if unread else f"{bundle.path} has no CSV that loads"
+        raise InputError(reason, f"`olmtool validate {bundle.path}` says what to mend")
+    return found
+
+
+def _new_crd_faults(transition: Transition) -> Iterator[Outcome]:
+    """Why the API server would refuse a new CRD on any cluster, less what held for the old one."""
+    selection = Selection(transition.platform, [rule.id for rule in CRD.rules])
+    names = transition.new.package or None, transition.new.name or None
+    earlier = {crd.name: crd for crd in transition.old.crds}
+    for crd in transition.new.crds:
+        old = earlier.get(crd.name)
+        if old and old.node.value == crd.node.value:
+            continue
+        found = list(run_rules(CRD, crd, selection, *names))
+        if old and any(isinstance(outcome, Finding) for outcome in found):
+            found = list(beyond(found, run_rules(CRD, old, selection)))
+        for outcome in found:
+            if isinstance(outcome, Finding) and outcome.severity is Severity.ERROR:
+                outcome = outcome._replace(breaks=_REFUSED_BY_THE_SERVER)
+            yield outcome
+
+
+def _as_selected(outcome: Outcome, hop: Hop, selection: Selection) -> Outcome:
+    """The user's severities come last, since they change the exit code but not the answers."""
+    if isinstance(outcome, Skipped):
+        return outcome
+    severity = selection.overrides.get(outcome.rule, outcome.severity)
+    return outcome._replace(hop=hop, severity=severity)
+
+
+def _answered_by(outcomes: Sequence[Outcome], verdict: HopVerdict, *, loaded: bool) -> HopVerdict:
+    broken = {aspect for o in outcomes if isinstance(o, Finding) for aspect in o.breaks}
+
+    def answer(aspect: Aspect, so_far: Answer) -> Answer:
+        if aspect in broken:
+            return Answer.NO
+        return Answer.UNKNOWN if so_far is Answer.YES and not loaded else so_far
+
+    answers = verdict.api_server, verdict.olm_v0, verdict.olm_v1, verdict.resources
+    return HopVerdict(verdict.package, verdict.hop, *map(answer, Aspect, answers))

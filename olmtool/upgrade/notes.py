@@ -1,0 +1,171 @@
+"""Release notes: what was added, changed or removed between two bundles, and the bump for it."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from olmtool.bundle.csv import Csv
+from olmtool.bundle.grants import Access, Scope, read_access
+from olmtool.bundle.model import Bundle
+from olmtool.bundle.properties import declared_properties
+from olmtool.core.document import Node
+from olmtool.core.findings import Answer, Area, Bump, Change, Edit, HopVerdict, ReleaseNotes, Safety
+from olmtool.core.platform import Target
+from olmtool.core.versions import Version
+from olmtool.crd.model import Gvk
+from olmtool.upgrade.field_notes import field_changes
+from olmtool.upgrade.transition import Transition
+
+_SCOPES = {
+    Scope.OWN: "in its own namespace",
+    Scope.WATCHED: "in the watched namespaces",
+    Scope.CLUSTER: "cluster-wide",
+}
+
+
+def release_notes(transition: Transition, answers: HopVerdict, *, complete: bool) -> ReleaseNotes:
+    """`complete` says that both sides loaded: a file that did not would look like a removal."""
+    safety = _safety(answers, Target.OLM_V1 in transition.platform.targets)
+    if not complete:
+        return ReleaseNotes(answers, (), safety, Bump.PATCH, complete=False)
+    changes = tuple(list_changes(transition.old, transition.new))
+    version = transition.old.csv.version if transition.old.csv else None
+    bump = smallest_bump(changes, safety, version)
+    return ReleaseNotes(answers, changes, safety, bump, version and _bumped(version, bump))
+
+
+def list_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
+    yield from _differences(Area.APIS, _apis(old), _apis(new))
+    yield from _fields(old, new)
+    if old.csv and new.csv:
+        yield from _rights(read_access(old, old.csv), read_access(new, new.csv))
+        yield from _differences(Area.IMAGES, _images(old.csv), _images(new.csv))
+        modes = (dict.fromkeys(csv.supported_modes, "") for csv in (old.csv, new.csv))
+        yield from _differences(Area.INSTALL_MODES, *modes)
+        needs = _dependencies(old, old.csv), _dependencies(new, new.csv)
+        yield from _differences(Area.DEPENDENCIES, *needs)
+
+
+def smallest_bump(changes: Sequence[Change], safety: Safety, old: Version | None) -> Bump:
+    """Below 1.0.0 everything moves down a place: a break takes a minor, a feature a patch."""
+    is_early = old is not None and old.major == 0
+    if safety is Safety.BREAKING:
+        return Bump.MINOR if is_early else Bump.MAJOR
+    is_feature = any(change.area not in (Area.IMAGES, Area.RIGHTS) for change in changes)
+    return Bump.MINOR if is_feature and not is_early else Bump.PATCH
+
+
+def _bumped(version: Version, bump: Bump) -> str:
+    """A pre-release already stands for the bump that leads to its release."""
+    major, minor, patch = version.major, version.minor, version.patch
+    is_early = bool(version.prerelease)
+    if bump is Bump.MAJOR:
+        return f"{major + (not is_early or bool(minor or patch))}.0.0"
+    if bump is Bump.MINOR:
+        return f"{major}.{minor + (not is_early or bool(patch))}.0"
+    return f"{major}.{minor}.{patch + (not is_early)}"
+
+
+def _safety(answers: HopVerdict, targets_v1: bool) -> Safety:
+    """OLM v1 refuses many harmless changes, so it counts only for those who target it."""
+    counted = {answers.api_server, answers.olm_v0, answers.resources}
+    if targets_v1:
+        counted.add(answers.olm_v1)
+    if Answer.NO in counted:
+        return Safety.BREAKING
+    return Safety.UNDECIDED if Answer.UNKNOWN in counted else Safety.SAFE
+
+
+def _differences(area: Area, old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Change]:
+    for subject in {**new, **old}:
+        if subject not in new:
+            yield Change(area, Edit.REMOVED, subject, old[subject])
+        elif subject not in old:
+            yield Change(area, Edit.ADDED, subject, new[subject])
+        elif old[subject] != new[subject]:
+            yield Change(area, Edit.CHANGED, subject, f"{old[subject]} -> {new[subject]}")
+
+
+def _apis(bundle: Bundle) -> dict[str, str]:
+    found = {}
+    for crd in bundle.crds:
+        for version in crd.versions:
+            traits = {
+                crd.scope or "no scope": True,
+                "not served": not version.served,
+                "storage version": version.storage,
+                "deprecated": version.node["deprecated"].value is True,
+                **{
+                    f"{name} subresource": version.subresources[name].present
+                    for name in ("status", "scale")
+                },
+            }
+            found[str(crd.gvk(version))] = ", ".join(name for name in traits if traits[name])
+    for service in bundle.csv.owned_api_services if bundle.csv else ():
+        found[str(service.gvk)] = "API service"
+    return found
+
+
+def _fields(old: Bundle, new: Bundle) -> Iterator[Change]:
+    earlier = {crd.name: crd for crd in old.crds}
+    for crd in new.crds:
+        for version in crd.versions if crd.name in earlier else ():
+            if before := earlier[crd.name].version(version.name):
+                changes = field_changes(before.schema.mapping, version.schema.mapping)
+                yield from (change._replace(within=str(crd.gvk(version))) for change in changes)
+
+
+def _rights(old: Access, new: Access) -> Iterator[Change]:
+    """Over all accounts, after wildcards: rewording a rule changes no right."""
+    for edit, one, other in ((Edit.ADDED, new, old), (Edit.REMOVED, old, new)):
+        verbs: dict[tuple[str, Scope], list[str]] = {}
+        for grant in one.beyond(other):
+            verbs.setdefault((grant.target, grant.scope), []).append(grant.verb)
+        for (target, scope), listed in sorted(verbs.items()):
+            yield Change(Area.RIGHTS, edit, target, f"{', '.join(listed)} {_SCOPES[scope]}")
+    roles = (
+        {f"the role {role.name}": _SCOPES[role.scope] for role in access.outside_roles}
+        for access in (old, new)
+    )
+    yield from _differences(Area.RIGHTS, *roles)
+
+
+def _images(csv: Csv) -> dict[str, str]:
+    found = {}
+    for deployment in csv.deployments:
+        for container in deployment.all_containers:
+            name = f"{deployment.name}/{container['name'].text}"
+            found[name] = container["image"].text
+            for variable in container["env"]:
+                if variable["name"].text.startswith("RELATED_IMAGE_"):
+                    found[f"{name} {variable['name'].text}"] = variable["value"].text
+    in_use = set(found.values())
+    for related in csv.spec["relatedImages"]:
+        if (image := related["image"].text) not in in_use:
+            found[related["name"].text or image] = image
+    return found
+
+
+def _dependencies(bundle: Bundle, csv: Csv) -> dict[str, str]:
+    found = {f"API {api.gvk}": "" for api in (*csv.required_crds, *csv.required_api_services)}
+    declared = [(item["type"].text, item["value"]) for item in bundle.dependencies]
+    declared += [
+        (each.type.removesuffix(".required"), each.value)
+        for each in declared_properties(bundle)
+        if each.type.endswith(".required") or each.type == "olm.constraint"
+    ]
+    found.update(_dependency(kind, value) for kind, value in declared)
+    if minimum := csv.spec["minKubeVersion"].text:
+        found["Kubernetes"] = f">={minimum}"
+    return found
+
+
+def _dependency(kind: str, value: Node) -> tuple[str, str]:
+    if kind == "olm.package":
+        versions = value["version"].text or value["versionRange"].text
+        return f"package {value['packageName'].text}", versions or "any version"
+    if kind == "olm.gvk":
+        return f"API {Gvk(value['group'].text, value['version'].text, value['kind'].text)}", ""
+    if kind == "olm.label":
+        return f"label {value['label'].text}", ""
+    condition = {key: part for key, part in value.mapping.items() if key != "failureMessage"}
+    return f"constraint {json.dumps(condition, sort_keys=True, default=str)}", ""
