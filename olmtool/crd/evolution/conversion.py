@@ -1,0 +1,122 @@
+"""What versions do to each other's resources where conversion only rewrites `apiVersion`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from olmtool.core.findings import Aspect, Severity
+from olmtool.crd.changes import Effect, FieldPath, SchemaChange
+from olmtool.crd.evolution.model import RESOURCES, CrdChange, CrdPair, listed, storage_of
+from olmtool.crd.evolution.schemas import HARMS, Comparison, as_crd_change
+from olmtool.crd.model import Crd, CrdVersion
+
+_LOSSY = "crd/conversion-lossy"
+
+
+class _Crossing(NamedTuple):
+    """Resources of one version meet the schema of another."""
+
+    origin: Crd
+    source: str
+    target: CrdVersion
+
+
+def conversion_changes(comparison: Comparison) -> Iterator[CrdChange]:
+    """With a webhook nothing can be told: it may map any field to any other."""
+    pair = comparison.pair
+    storage = storage_of(pair.new)
+    if pair.new_webhook or storage is None:
+        return
+    if pair.old_webhook and len(pair.new.versions) > 1:
+        yield CrdChange(
+            "crd/conversion-removed",
+            Severity.WARNING,
+            f"{pair.new.name} no longer converts by webhook, but still has the versions "
+            f"{listed(version.name for version in pair.new.versions)}",
+            pair.new.spec["conversion"]["strategy"].path,
+            "keep the webhook until one version is left, unless every field means the same in all",
+            may_break=RESOURCES,
+        )
+    alike: dict[tuple[str, str], dict[str, SchemaChange]] = {}
+    for crossing in _crossings(pair, storage):
+        for change in _worsened(comparison, crossing):
+            sources = alike.setdefault((crossing.target.name, change.message), {})
+            sources.setdefault(crossing.source, change)
+    for (name, _), sources in alike.items():
+        if target := pair.new.version(name):
+            yield from _merged(comparison, sources, target)
+
+
+def _crossings(pair: CrdPair, storage: CrdVersion) -> Iterator[_Crossing]:
+    for version in pair.new.versions:
+        if version is storage:
+            continue
+        if version.name in pair.stored:
+            yield _Crossing(pair.old, version.name, storage)
+        if version.served:
+            yield _Crossing(pair.new, version.name, storage)
+            yield _Crossing(pair.new, storage.name, version)
+
+
+def _worsened(comparison: Comparison, crossing: _Crossing) -> list[SchemaChange]:
+    """Less what the old CRD did too, and what is reported as a change within one version."""
+    origin, source, target = crossing
+    found = comparison.between(origin, source, comparison.pair.new, target.name)
+    found = [change for change in found if change.effect in (*HARMS, Effect.UNDECIDED)]
+    if not found:
+        return []
+    known = {_identity(change) for change in _old_mismatches(comparison, crossing)}
+    known.update(map(_identity, comparison.within(target.name)))
+    return [change for change in found if _identity(change) not in known]
+
+
+def _old_mismatches(comparison: Comparison, crossing: _Crossing) -> Iterator[SchemaChange]:
+    old, (_, source, target) = comparison.pair.old, crossing
+    storage, before = storage_of(old), old.version(target.name)
+    if comparison.pair.old_webhook or storage is None:
+        return
+    if not target.storage:
+        if before and (before.served or before.storage):
+            yield from comparison.between(old, storage.name, old, target.name)
+            yield from comparison.between(old, source, old, target.name)
+        return
+    was = old.version(source)
+    if was and source != storage.name and (was.served or crossing.origin is old):
+        yield from comparison.between(old, source, old, storage.name)
+    if was and before and before.served:
+        # A version that becomes the storage version prunes more, but is no stricter than it was.
+        mismatches = comparison.between(old, source, old, target.name)
+        yield from (change for change in mismatches if change.effect is not Effect.LOSES)
+
+
+def _identity(change: SchemaChange) -> tuple[str, FieldPath, str]:
+    return change.rule, change.field, change.keyword
+
+
+def _merged(
+    comparison: Comparison, sources: dict[str, SchemaChange], target: CrdVersion
+) -> Iterator[CrdChange]:
+    tried = {name: comparison.judge(c, name, target.name) for name, c in sources.items()}
+    hurt = {name: judged for name, judged in tried.items() if judged}
+    if not hurt:
+        return
+    pair = comparison.pair
+    judged = max(hurt.values(), key=lambda each: each.witness.verified)
+    before = pair.old.version(target.name)
+    was_served = bool(before and before.served)
+    role = "stored as" if target.storage else "served as"
+    title = f"{pair.new.name} {listed(hurt)}, {role} {target.name} with no conversion webhook"
+    change = as_crd_change(judged, title, target, is_gated=was_served and target.served)._replace(
+        rule=_LOSSY, help="give the versions the same schema there, or add a conversion webhook"
+    )
+    # OLM v0 tests existing resources against a new version at the next update of the CRD, if
+    # not at this one.
+    is_stricter = target.served and not was_served and judged.change.blocks_v0
+    if is_stricter:
+        change = change._replace(may_break=change.may_break | {Aspect.OLM_V0})
+    if not (target.storage or is_stricter):  # it hurts only those who write through that version
+        change = change._replace(
+            severity=Severity.WARNING,
+            breaks=frozenset(),
+            may_break=change.breaks | change.may_break,
+        )
+    yield change

@@ -1,0 +1,59 @@
+"""Two releases of one CRD, and what can differ between them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from olmtool.core.findings import Aspect, Severity
+from olmtool.core.yaml.reader import KeyPath
+from olmtool.crd.model import Crd, CrdVersion
+
+REFUSED = frozenset({Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1})
+"""What the API server refuses stops both OLMs too."""
+RESOURCES = frozenset({Aspect.RESOURCES})
+
+
+class CrdPair(NamedTuple):
+    old: Crd
+    new: Crd
+    old_webhook: bool = False
+    """A webhook converts between the versions: the CRD's own, or one of the CSV."""
+    new_webhook: bool = False
+    stored: tuple[str, ...] = ()
+    """The versions in which clusters are known to keep resources."""
+    examples: tuple[dict[str, Any], ...] = ()
+    """The old release's sample resources of this kind, from which witnesses start."""
+
+    def common_versions(self) -> Iterator[tuple[CrdVersion, CrdVersion]]:
+        for after in self.new.versions:
+            if before := self.old.version(after.name):
+                yield before, after
+
+
+class CrdChange(NamedTuple):
+    """Refers to no file, so it holds for every release that ships the same two CRDs."""
+
+    rule: str
+    severity: Severity
+    message: str
+    at: KeyPath
+    """From the root of the new CRD. It need not exist there."""
+    help: str
+    breaks: frozenset[Aspect] = frozenset()
+    may_break: frozenset[Aspect] = frozenset()
+    witness: Mapping[str, Any] | None = None
+
+
+def storage_of(crd: Crd) -> CrdVersion | None:
+    """None unless exactly one version claims it."""
+    claims = [version for version in crd.versions if version.storage]
+    return claims[0] if len(claims) == 1 else None
+
+
+def has_own_webhook(crd: Crd) -> bool:
+    return crd.spec["conversion"]["strategy"].text == "Webhook"
+
+
+def listed(names: Iterable[str]) -> str:
+    """Such as `v1alpha1, v1beta1 and v1`."""
+    *first, last = dict.fromkeys(names)
+    return f"{', '.join(first)} and {last}" if first else last

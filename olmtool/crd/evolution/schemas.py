@@ -1,0 +1,169 @@
+"""Changes to the schema of each version that both CRDs have."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from olmtool.core.findings import Aspect, Severity
+from olmtool.crd.admission import admit
+from olmtool.crd.changes import Effect, Schema, SchemaChange, Witness
+from olmtool.crd.compare import compare_schemas
+from olmtool.crd.evolution.legacy import comparable_schema, keeps_unknown_fields, prunes_anything
+from olmtool.crd.evolution.model import RESOURCES, CrdChange, CrdPair, has_own_webhook, listed
+from olmtool.crd.model import Crd, CrdVersion
+from olmtool.crd.values import PRESERVE_UNKNOWN, dotted
+
+HARMS = (Effect.REJECTS, Effect.LOSES)
+_PRUNING = "crd/pruning-enabled"
+_V0 = frozenset({Aspect.OLM_V0})
+_FIELDS_NAMED = 5
+
+
+class Judged(NamedTuple):
+    """A change, with the effect that the search for a witness settled on."""
+
+    change: SchemaChange
+    witness: Witness
+
+    @property
+    def text(self) -> str:
+        """Says nothing of which resource it is, since that may differ from hop to hop."""
+        if self.witness.verified or self.change.effect not in (*HARMS, Effect.UNDECIDED):
+            return self.change.message
+        return f"{self.change.message} (no witness was found)"
+
+
+class Comparison:
+    """Compares any version of either CRD with any other, each two at most once."""
+
+    def __init__(self, pair: CrdPair) -> None:
+        self.pair = pair
+        self._known: dict[tuple[Crd, str, Crd, str], Sequence[SchemaChange]] = {}
+
+    def between(self, old: Crd, source: str, new: Crd, target: str) -> Sequence[SchemaChange]:
+        """Empty if either CRD lacks the version or its schema."""
+        key = old, source, new, target
+        if key not in self._known:
+            before, after = _schema(old, source), _schema(new, target)
+            found = compare_schemas(before, after) if before and after else ()
+            prunes = not keeps_unknown_fields(new)
+            self._known[key] = [c for c in found if prunes or c.effect is not Effect.LOSES]
+        return self._known[key]
+
+    def within(self, version: str) -> Sequence[SchemaChange]:
+        return self.between(self.pair.old, version, self.pair.new, version)
+
+    def judge(self, change: SchemaChange, version: str, target: str | None = None) -> Judged | None:
+        """None if the change proves safe."""
+        from olmtool.crd.witness import find_witness  # most pairs have no change to show
+
+        pair = self.pair
+        if pair.old.version(version) is None:  # no resource of today is written that way
+            return Judged(change, Witness())
+        witness = find_witness(pair.old, pair.new, version, change, pair.examples, target)
+        if witness.disproved:
+            return None
+        if witness.verified and witness.effect and change.effect is Effect.UNDECIDED:
+            change = change._replace(effect=witness.effect)
+        return Judged(change, witness)
+
+
+def _schema(crd: Crd, name: str) -> Schema | None:
+    version = crd.version(name)
+    return comparable_schema(crd, version) if version else None
+
+
+def schema_changes(comparison: Comparison) -> Iterator[CrdChange]:
+    """The same change in several versions is one."""
+    pair = comparison.pair
+    starts_pruning = keeps_unknown_fields(pair.old) and not keeps_unknown_fields(pair.new)
+    alike: dict[tuple[str, str], list[tuple[CrdVersion, SchemaChange]]] = {}
+    for _, version in pair.common_versions():
+        for change in comparison.within(version.name):
+            if not (starts_pruning and change.rule == _PRUNING):
+                alike.setdefault((change.rule, change.message), []).append((version, change))
+    for found in alike.values():
+        yield from _merged(comparison, found)
+    if starts_pruning:
+        yield from _pruning_begins(pair)
+
+
+def _merged(
+    comparison: Comparison, found: list[tuple[CrdVersion, SchemaChange]]
+) -> Iterator[CrdChange]:
+    pair = comparison.pair
+    served = {old.name for old, new in pair.common_versions() if old.served and new.served}
+    best: tuple[CrdVersion, Judged] | None = None
+    names = [version.name for version, _ in found]
+    # A witness is of use only in a version that can be written to.
+    for version, change in sorted(found, key=lambda item: item[0].name not in served):
+        judged = comparison.judge(change, version.name)
+        if judged is None:
+            names.remove(version.name)
+        elif judged.witness.verified:
+            best = version, judged
+            break
+        else:
+            best = best or (version, judged)
+    if best:
+        version, judged = best
+        # OLM v0 tests only the versions that stay served, and merely warns under a webhook.
+        is_gated = not served.isdisjoint(names) and not has_own_webhook(pair.new)
+        yield as_crd_change(judged, f"{pair.new.name} {listed(names)}", version, is_gated=is_gated)
+
+
+def as_crd_change(judged: Judged, title: str, at: CrdVersion, *, is_gated: bool) -> CrdChange:
+    """`is_gated`: OLM v0 validates existing resources against this version."""
+    change, witness = judged
+    gate = _V0 if change.blocks_v0 and is_gated else frozenset[Aspect]()
+    severity, breaks, may_break = Severity.WARNING, frozenset[Aspect](), gate
+    if change.effect in HARMS:
+        severity, breaks, may_break = Severity.ERROR, RESOURCES | gate, frozenset()
+    elif change.effect is Effect.UNDECIDED:
+        may_break = RESOURCES | gate
+    elif gate and (change.effect is Effect.BLOCKS or change.keyword == "required"):
+        severity, breaks, may_break = Severity.ERROR, gate, frozenset()
+    return CrdChange(
+        change.rule,
+        severity,
+        f"{title}: {judged.text}",
+        (*at.schema.path, *change.at),
+        change.help,
+        breaks,
+        may_break,
+        witness.resource if witness.verified else None,
+    )
+
+
+def _pruning_begins(pair: CrdPair) -> Iterator[CrdChange]:
+    """A v1beta1 CRD kept unknown fields everywhere, so one change stands for every node."""
+    pruning = [v for v in pair.new.versions if prunes_anything(v.schema.mapping)]
+    if not pruning:
+        return
+    advice = f"declare every field that users set, or give its parent `{PRESERVE_UNKNOWN}: true`"
+    witness = None
+    for example in pair.examples:
+        if lost := _lost_from(pair, example):
+            more = f" and {len(lost) - _FIELDS_NAMED} more" if len(lost) > _FIELDS_NAMED else ""
+            advice = f"`alm-examples` loses {', '.join(lost[:_FIELDS_NAMED])}{more}; {advice}"
+            witness = example
+            break
+    yield CrdChange(
+        _PRUNING,
+        Severity.ERROR,
+        f"{pair.new.name} now prunes every field that it does not declare, "
+        f"which the v1beta1 CRD kept{'' if witness else ' (no witness was found)'}",
+        pruning[0].schema.path,
+        advice,
+        RESOURCES,
+        witness=witness,
+    )
+
+
+def _lost_from(pair: CrdPair, example: dict[str, object]) -> list[str]:
+    version = str(example.get("apiVersion")).rpartition("/")[2]
+    if not (pair.old.version(version) and pair.new.version(version)):
+        return []
+    today = admit(pair.old, version, example)
+    if not today.admitted or today.undecided:
+        return []
+    return [f"`{dotted(path)}`" for path in admit(pair.new, version, today.object).pruned]

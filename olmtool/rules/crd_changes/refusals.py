@@ -1,0 +1,176 @@
+"""CRD updates that the API server refuses, whatever resources exist."""
+
+from collections.abc import Iterator
+
+from olmtool.bundle.model import Bundle
+from olmtool.core.document import Node
+from olmtool.core.findings import Aspect, Severity
+from olmtool.core.rule import Fault, Skip
+from olmtool.core.shape import Problem
+from olmtool.core.versions import parse_tolerant_version
+from olmtool.core.yaml.reader import KeyPath
+from olmtool.crd.model import CRD_V1, CRD_V1BETA1, Crd
+from olmtool.rules.crd_changes.pairs import crd_updates, readable_pairs, stored_versions
+from olmtool.rules.crd_changes.reporting import Memo, node_at, outcomes_of, unread_crds
+from olmtool.rules.subjects import CRD, CRD_HOP
+from olmtool.upgrade.transition import Transition
+
+_REFUSED = frozenset({Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1})
+_V1BETA1_REMOVED = (1, 22)
+_VALIDITY_RULES = tuple(
+    f"crd/{name}"
+    for name in (
+        "api-approval-missing",
+        "api-version-unsupported",
+        "cel-invalid",
+        "conversion-invalid",
+        "decode-failed",
+        "default-invalid",
+        "group-invalid",
+        "metadata-invalid",
+        "name-mismatch",
+        "names-invalid",
+        "non-string-scalar",
+        "per-version-conflict",
+        "preserve-unknown-fields",
+        "printer-column-invalid",
+        "scale-invalid",
+        "schema-extension-invalid",
+        "schema-keyword-invalid",
+        "schema-missing",
+        "schema-not-structural",
+        "scope-invalid",
+        "selectable-field-invalid",
+        "storage-version",
+        "version-invalid",
+    )
+)
+_FLAWS = Memo[dict[str, tuple[KeyPath, str]]](512)
+
+
+@CRD_HOP.rule("crd/scope-changed", Severity.ERROR)
+def scope_changed(transition: Transition) -> Iterator[Fault | Skip]:
+    """A CRD keeps its scope.
+
+    The scope is immutable. The API server refuses the update, so the upgrade fails on every
+    cluster, even one with no resources.
+    """
+    return outcomes_of("crd/scope-changed", transition)
+
+
+@CRD_HOP.rule("crd/kind-changed", Severity.ERROR)
+def kind_changed(transition: Transition) -> Iterator[Fault | Skip]:
+    """A CRD keeps its kind.
+
+    The kind is immutable. The API server refuses the update, so the upgrade fails on every
+    cluster, even one with no resources.
+    """
+    return outcomes_of("crd/kind-changed", transition)
+
+
+@CRD_HOP.rule("crd/stored-version-removed", Severity.ERROR)
+def stored_version_removed(transition: Transition) -> Iterator[Fault | Skip]:
+    """A CRD keeps every version that was the storage version on some path to this release.
+
+    A cluster lists each storage version that it ever had in `status.storedVersions`, even with no
+    resources, and refuses a CRD that omits one. OLM never trims that list. Keep the version with
+    `served: false`, or first ship a release that stores another version, rewrites every resource
+    and trims the list, and declare that migration in `olmtool.yaml`.
+    """
+    for old, new in readable_pairs(transition):
+        stored = stored_versions(transition, old)
+        for name in (version.name for version in old.versions if not new.version(version.name)):
+            if name in stored:
+                yield _stored_version_fault(new, name, stored[name])
+            elif transition.history is None and not _migrates(transition, old):
+                yield Skip(
+                    f"{new.name} drops {name}, and two releases do not show whether an earlier "
+                    "one stored it; validate the whole package"
+                )
+    yield from unread_crds(transition)
+
+
+def _stored_version_fault(new: Crd, version: str, path: tuple[str, ...]) -> Fault:
+    who = f"clusters that came by {' -> '.join(path)}" if len(path) > 1 else "clusters"
+    return Fault(
+        f"{new.name} drops {version}, which {who} have as a stored version",
+        new.spec["versions"],
+        f"keep {version} with `served: false` and `storage: false`; it can go once an earlier "
+        "release rewrites the resources and trims `status.storedVersions` on every path, "
+        "and `olmtool.yaml` declares that migration",
+        affects=frozenset(f"{new.name}/{version}/{start}" for start in path[:1]),
+        breaks=_REFUSED,
+    )
+
+
+def _migrates(transition: Transition, crd: Crd) -> bool:
+    """Only the old bundle counts: the new one's CRD is applied before its operator runs."""
+    declared = (each.bundle for each in transition.migrations if each.crd == crd.name)
+    return any(_is_called(transition.old, name) for name in declared)
+
+
+def _is_called(bundle: Bundle, name: str) -> bool:
+    version = bundle.csv.version if bundle.csv else None
+    return name == bundle.name or (version is not None and version == parse_tolerant_version(name))
+
+
+@CRD_HOP.rule("crd/invalid", Severity.ERROR, yields_to=_VALIDITY_RULES)
+def invalid(transition: Transition) -> Iterator[Fault | Skip]:
+    """A hop brings no CRD that the API server finds invalid.
+
+    The update is refused, so the upgrade fails. Only flaws that the old CRD did not have are
+    reported, and `validate` reports each under its more exact rule instead.
+    """
+    for old, new in crd_updates(transition):
+        for message, (path, advice) in _flaws(new).items():
+            if old is None or message not in _flaws(old):
+                message = f"{new.name or 'a CRD'} is invalid: {message}"
+                yield Fault(message, node_at(new, path), advice, breaks=_REFUSED)
+    yield from unread_crds(transition)
+
+
+def _flaws(crd: Crd) -> dict[str, tuple[KeyPath, str]]:
+    """The place and the help, by message."""
+
+    def find() -> dict[str, tuple[KeyPath, str]]:
+        faults = (
+            *(departure.type_fault() for departure in crd.decoded.having(Problem.WRONG_TYPE)),
+            *(
+                fault
+                for rule in CRD.rules
+                if rule.id in _VALIDITY_RULES
+                for fault in rule.check(crd)
+                if isinstance(fault, Fault) and (fault.severity or rule.severity) is Severity.ERROR
+            ),
+        )
+        return {f.message: (f.at.path if isinstance(f.at, Node) else (), f.help) for f in faults}
+
+    return _FLAWS.get((crd,), None, find)
+
+
+@CRD_HOP.rule("crd/v1beta1", Severity.ERROR, yields_to=("api/removed",))
+def v1beta1(transition: Transition) -> Iterator[Fault | Skip]:
+    """A hop brings no new CRD of `apiextensions.k8s.io/v1beta1`.
+
+    Kubernetes 1.22 and OpenShift 4.9 removed that API, so the upgrade fails from there on. It is
+    a warning for an older `--kube-version`, and for a bundle when none is given, since the bundle
+    may be meant for older clusters. `validate` reports it as `api/removed` instead.
+    """
+    kube = transition.platform.kube_version
+    is_gone = (kube.major, kube.minor) >= _V1BETA1_REMOVED if kube else not transition.new.csv
+    added = []
+    for old, new in (update for update in crd_updates(transition) if update.new.is_v1beta1):
+        if not (old and old.is_v1beta1):
+            added.append(new)
+        elif old.spec.value != new.spec.value and (is_gone or not kube):
+            yield Skip(f"{new.name} stays v1beta1, so only Kubernetes before 1.22 takes this hop")
+    if added:
+        yield Fault(
+            f"Kubernetes 1.22 removed {CRD_V1BETA1}, used by {', '.join(c.name for c in added)}",
+            added[0].node["apiVersion"],
+            f"write each as a CRD of {CRD_V1}",
+            Severity.ERROR if is_gone else Severity.WARNING,
+            breaks=_REFUSED if is_gone else frozenset(),
+            may_break=frozenset() if is_gone or kube else _REFUSED,
+        )
+    yield from unread_crds(transition)

@@ -1,0 +1,138 @@
+"""Works out a hop's CRD changes once, and hands each rule its share."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from olmtool.bundle.model import Bundle
+from olmtool.core.document import Node
+from olmtool.core.rule import Fault, Skip
+from olmtool.core.yaml.reader import KeyPath
+from olmtool.crd.model import CRD_KIND, Crd
+from olmtool.rules.crd_changes.pairs import (
+    converted_by_csv,
+    crd_updates,
+    examples_of,
+    files_against,
+    readable_pairs,
+    stored_versions,
+    why_unreadable,
+)
+from olmtool.upgrade.transition import Transition
+
+if TYPE_CHECKING:
+    from olmtool.crd.evolution.model import CrdChange
+
+_Value = TypeVar("_Value")
+
+
+class Memo(Generic[_Value]):
+    """The latest results, by the content of the CRDs' files. It keeps no file alive."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: dict[Hashable, _Value] = {}
+
+    def get(self, crds: tuple[Crd, ...], context: Hashable, work: Callable[[], _Value]) -> _Value:
+        import hashlib
+
+        key = context, *(hashlib.sha256(crd.node.file.content).digest() for crd in crds)
+        self._values[key] = self._values.pop(key) if key in self._values else work()
+        if len(self._values) > self._size:
+            del self._values[next(iter(self._values))]
+        return self._values[key]
+
+
+_CHANGES = Memo[tuple["CrdChange", ...]](512)
+
+
+def outcomes_of(rule: str, transition: Transition) -> Iterator[Fault | Skip]:
+    """For a rule on the outline of CRDs."""
+    yield from _faults(transition).get(rule, ())
+    yield from unread_crds(transition)
+
+
+def schema_outcomes_of(rule: str, transition: Transition) -> Iterator[Fault | Skip]:
+    """For a rule that also needs their schemas."""
+    yield from outcomes_of(rule, transition)
+    yield from _missing_schemas(transition)
+
+
+@lru_cache(maxsize=2)
+def _faults(transition: Transition) -> Mapping[str, list[Fault]]:
+    faults: dict[str, list[Fault]] = {}
+    for old, new in readable_pairs(transition):
+        for change in _changes(transition, old, new):
+            fault = Fault(
+                change.message,
+                node_at(new, change.at),
+                change.help,
+                change.severity,
+                witness=change.witness,
+                breaks=change.breaks,
+                may_break=change.may_break,
+            )
+            faults.setdefault(change.rule, []).append(fault)
+    return faults
+
+
+def _changes(transition: Transition, old: Crd, new: Crd) -> tuple["CrdChange", ...]:
+    from olmtool.crd.evolution import compare_crds  # only a changed CRD is worth the import
+    from olmtool.crd.evolution.model import CrdPair, has_own_webhook
+
+    pair = CrdPair(
+        old,
+        new,
+        has_own_webhook(old) or old.name in converted_by_csv(transition.old),
+        has_own_webhook(new) or new.name in converted_by_csv(transition.new),
+        tuple(stored_versions(transition, old)),
+        examples_of(old, transition.old),
+    )
+    context = pair.old_webhook, pair.new_webhook, pair.stored, repr(pair.examples)
+    return _CHANGES.get((old, new), context, lambda: compare_crds(pair))
+
+
+def node_at(crd: Crd, path: KeyPath) -> Node:
+    node = crd.node
+    for step in path:
+        node = node[step]
+    return node
+
+
+@lru_cache(maxsize=2)
+def unread_crds(transition: Transition) -> tuple[Skip, ...]:
+    crds = (crd for update in crd_updates(transition) for crd in update if crd)
+    reasons = [
+        *filter(None, map(why_unreadable, crds)),
+        *_refused_manifests(transition.old, transition.new),
+        *_refused_manifests(transition.new, transition.old),
+    ]
+    return tuple(map(Skip, reasons))
+
+
+def _refused_manifests(bundle: Bundle, other: Bundle) -> Iterator[str]:
+    if not bundle.manifest_files:
+        yield f"{bundle.path} has no manifests"
+    for file, is_shared in files_against(bundle, other):
+        if is_shared:
+            continue
+        # A file that is cut short or empty may have lost the very line that names its kind.
+        if file.error or not file.documents:
+            yield f"{file.path} did not load, and may hold a {CRD_KIND}"
+        elif file.root["kind"].text in ("", "List") and (
+            file.mentions(CRD_KIND) or file.mentions("apiextensions.k8s.io")
+        ):
+            yield f"{file.path} is no single object, and may hold a {CRD_KIND}"
+        elif any(later["kind"].text == CRD_KIND for later in file.documents[1:]):
+            yield f"{file.path} has a {CRD_KIND} after its first document, which OLM does not read"
+
+
+@lru_cache(maxsize=2)
+def _missing_schemas(transition: Transition) -> tuple[Skip, ...]:
+    return tuple(
+        Skip(f"{version.name} in {crd.node.file.path} has no schema")
+        for old, new in readable_pairs(transition)
+        for crd in (old, new)
+        for version in crd.versions
+        if not version.schema and new.version(version.name) and old.spec.value != new.spec.value
+    )
