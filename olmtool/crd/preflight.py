@@ -1,0 +1,207 @@
+"""OLM v1's CRD upgrade safety preflight: crdify, as operator-controller configures it.
+
+It says what OLM v1 refuses, not what is unsafe. Its false positives block real users, so they
+are kept on purpose.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from olmtool.core.document import Node
+from olmtool.crd.model import Crd, CrdVersion
+
+_Path = tuple[str, ...]
+
+_MINIMUMS = ("minimum", "minLength", "minItems", "minProperties")
+_MAXIMUMS = ("maximum", "maxLength", "maxItems", "maxProperties")
+_FROZEN = ("type", "default", "pattern", "nullable")
+_BRANCHES = ("allOf", "anyOf", "oneOf")
+_PROSE = ("description", "title", "example", "externalDocs")
+_UNHANDLED = (
+    *("format", "title", "example", "externalDocs", "id", "$schema", "$ref", "uniqueItems"),
+    *("exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("additionalProperties", "allOf", "anyOf", "not"),
+    "x-kubernetes-embedded-resource",
+    "x-kubernetes-int-or-string",
+    "x-kubernetes-list-map-keys",
+    "x-kubernetes-list-type",
+    "x-kubernetes-map-type",
+    "x-kubernetes-preserve-unknown-fields",
+    "x-kubernetes-validations",
+)
+_COMPARED = (*_FROZEN, "required", "enum", *_MINIMUMS, *_MAXIMUMS, "oneOf", *_UNHANDLED)
+_KNOWN = frozenset({*_COMPARED, "description", "properties", "items"})
+# Pointers in Go. For every other keyword, a zero value is the same as none.
+_ZERO_COUNTS = frozenset(
+    {*_MINIMUMS, *_MAXIMUMS, "multipleOf", "default", "example", "additionalProperties"}
+    | {"items", "not", "x-kubernetes-preserve-unknown-fields"}
+)
+_KUBE_VERSION = re.compile(r"v([0-9]{1,18})(?:(alpha|beta)([0-9]{1,18}))?")
+
+
+class Objection(NamedTuple):
+    check: str
+    """The name that OLM v1's own error gives."""
+    text: str
+    at: Node
+    """In the new CRD."""
+
+
+class _Difference(NamedTuple):
+    path: _Path
+    keyword: str
+    """Empty where the whole path is gone."""
+    detail: str
+    """Tells this difference from another of the same keyword."""
+    at: Node
+
+    @property
+    def check(self) -> str:
+        return "unhandled" if self.keyword in _UNHANDLED else self.keyword
+
+    def __str__(self) -> str:
+        field = f"`{'.'.join(self.path)}`" if self.path else "the root"
+        if self.keyword == "required":
+            return f"{field} newly requires {self.detail}"
+        return f"`{self.keyword}` of {field} differs" if self.keyword else f"{field} is gone"
+
+
+def objections(
+    old: Crd, new: Crd, stored: Iterable[str], by_webhook: bool = False
+) -> Iterator[Objection]:
+    """`stored` is the live `status.storedVersions`; `by_webhook`, whether the CSV converts it."""
+    if old.scope != new.scope:
+        yield Objection("scope", f"the scope changes to {new.scope}", new.spec["scope"])
+    for name in sorted(stored):
+        if new.version(name) is None:
+            text = f"the stored version {name} is gone"
+            yield Objection("storedVersionRemoval", text, new.spec["versions"])
+    for version in new.versions:
+        if before := old.version(version.name):
+            for found in _topmost(_differences(before.schema.mapping, version.schema)):
+                check = found.check or "existingFieldRemoval"
+                yield Objection(check, f"in {version.name}, {found}", found.at)
+    if not by_webhook and new.spec["conversion"]["strategy"].text != "Webhook":
+        yield from _between_served(old, new)
+
+
+def _between_served(old: Crd, new: Crd) -> Iterator[Objection]:
+    """What the same two versions already differed in is forgiven."""
+    known_pairs = {(a.name, b.name): (a, b) for a, b in _served_pairs(old)}
+    for lower, higher in _served_pairs(new):
+        before = known_pairs.get((lower.name, higher.name))
+        known = {found[:3] for found in _across(*before)} if before else set()
+        for found in _topmost(f for f in _across(lower, higher) if f[:3] not in known):
+            text = f"from the served version {lower.name} to {higher.name}, {found}"
+            yield Objection(found.check, text, found.at)
+
+
+def _across(lower: CrdVersion, higher: CrdVersion) -> Iterator[_Difference]:
+    """Between versions a missing path is no fault in itself: it counts as an empty schema."""
+    return (found for found in _differences(lower.schema.mapping, higher.schema) if found.keyword)
+
+
+def _served_pairs(crd: Crd) -> Iterator[tuple[CrdVersion, CrdVersion]]:
+    served = sorted((v for v in crd.versions if v.served), key=lambda v: v.name, reverse=True)
+    return combinations(sorted(served, key=_maturity), 2)
+
+
+def _maturity(version: CrdVersion) -> tuple[int, ...]:
+    """Kubernetes' order. Other names come first, in reverse alphabetical order."""
+    match = _KUBE_VERSION.fullmatch(version.name)
+    if match is None:
+        return ()
+    return ("alpha", "beta", None).index(match[2]), int(match[1]), int(match[3] or 0)
+
+
+def _topmost(differences: Iterable[_Difference]) -> Iterator[_Difference]:
+    """One for each cause: nothing more below a path that is gone or a keyword that is refused."""
+    covered: set[_Path] = set()
+    for found in differences:
+        path = found.path
+        steps = tuple(step.partition("[")[0] for step in path)
+        if any(path[:n] in covered or steps[:n] in covered for n in range(len(path) + 1)):
+            continue
+        if not found.keyword or found.at.path[-1:] != (found.keyword,):
+            covered.add(path)
+        elif found.keyword in (*_BRANCHES, "not", "additionalProperties"):
+            covered.add((*path, found.keyword))
+        yield found
+
+
+def _differences(old: dict[str, Any], new: Node, path: _Path = ()) -> Iterator[_Difference]:
+    """At each path of the old schema, parents first. A path that is only new is never examined."""
+    exists = isinstance(new.value, dict)
+    if exists and old == new.value:
+        return
+    if not exists:
+        yield _Difference(path, "", "", new)
+    for keyword in _COMPARED:
+        if keyword in old or keyword in new:
+            before, after = _setting(old, keyword), _setting(new.mapping, keyword)
+            if detail := _refusal(keyword, before, after):
+                yield _Difference(path, keyword, detail, new[keyword] if exists else new)
+    for name, child in (old.get("properties") or {}).items():
+        yield from _differences(child or {}, new["properties"][name], (*path, name))
+    for keyword in ("items", "additionalProperties", "not"):
+        if isinstance(old.get(keyword), dict):
+            yield from _differences(old[keyword], new[keyword], (*path, keyword))
+    for keyword in _BRANCHES:
+        for index, child in enumerate(old.get(keyword) or ()):
+            yield from _differences(
+                child or {}, new[keyword][index], (*path, f"{keyword}[{index}]")
+            )
+
+
+def _refusal(keyword: str, old: Any, new: Any) -> str:
+    """What is refused in a change of one keyword; empty if it passes."""
+    if keyword == "required":
+        return ", ".join(f"`{name}`" for name in sorted({*map(str, new or ())} - {*(old or ())}))
+    if keyword == "enum":
+        before, after = ({*map(_json, values or ())} for values in (old, new))
+        return ",".join(sorted(before - after if before else after))
+    if keyword in _MINIMUMS:
+        is_refused = new is not None and (old is None or new > old)
+    elif keyword in _MAXIMUMS:
+        is_refused = new is not None and (old is None or new < old)
+    elif keyword == "oneOf":
+        is_refused = _branch_set(old) != _branch_set(new)
+    else:
+        is_refused = _json(old) != _json(new)
+    return _json([old, new]) if is_refused else ""
+
+
+def _branch_set(branches: list[dict[str, Any]] | None) -> set[str]:
+    return {_json({k: v for k, v in b.items() if k not in _PROSE}) for b in branches or ()}
+
+
+def _setting(schema: dict[str, Any], keyword: str) -> Any:
+    """A keyword's value as Go decodes it; None if it is as good as unset."""
+    value = schema.get(keyword)
+    if value is None or not (value or keyword in _ZERO_COUNTS):
+        return None
+    if keyword in _BRANCHES:
+        return [_decoded(branch or {}) for branch in value]
+    if keyword == "properties":
+        return {name: _decoded(child or {}) for name, child in value.items()}
+    if keyword in ("items", "additionalProperties", "not") and isinstance(value, dict):
+        return _decoded(value)
+    return value
+
+
+def _decoded(schema: dict[str, Any]) -> dict[str, Any]:
+    settings = ((key, _setting(schema, key)) for key in schema if key in _KNOWN)
+    return {key: value for key, value in settings if value is not None}
+
+
+def _json(value: Any) -> str:
+    """Tells `true` from 1, which Python does not, but not 1.0 from 1."""
+    return json.dumps(json.loads(json.dumps(value), parse_float=_number), sort_keys=True)
+
+
+def _number(text: str) -> float:
+    number = float(text)
+    return int(number) if number.is_integer() else number

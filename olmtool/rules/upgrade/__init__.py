@@ -1,0 +1,1 @@
+"""What goes wrong between two bundles that are each fine alone."""
