@@ -23,6 +23,12 @@ for path in sys.argv[1:]:
         list(yaml.load_all(file, yaml.CSafeLoader))
 """
 
+# Of the pairs in recorded/crd-pairs.jsonl, by bytes.
+_LARGEST_PAIR = (
+    "percona-postgresql-operator/2.8.0/manifests/perconapgclusters.pgv2.percona.com.crd.yaml",
+    "percona-postgresql-operator/2.8.1/manifests/perconapgclusters.pgv2.percona.com.crd.yaml",
+)
+
 
 class Match(NamedTuple):
     olmtool: Command
@@ -31,8 +37,10 @@ class Match(NamedTuple):
 
 def peer_or_pyyaml(peer: Command, inputs: Sequence[Path]) -> Command:
     """The peer if it is installed; otherwise only reading its inputs, with PyYAML's C loader."""
-    if shutil.which(peer.argv[0]):
-        return peer
+    return peer if shutil.which(peer.argv[0]) else pyyaml(inputs)
+
+
+def pyyaml(inputs: Sequence[Path]) -> Command:
     return Command("PyYAML", [sys.executable, "-c", _LOAD_WITH_PYYAML, *inputs])
 
 
@@ -65,9 +73,15 @@ def validate_long_channel(data: Data) -> Match:
     return Match(command(2000), command(200))
 
 
+def diff_largest_pair(data: Data) -> Match:
+    files = [data.unpack(f"hub/operators/{path}") for path in _LARGEST_PAIR]
+    return Match(Command("olmtool", [*OLMTOOL, "diff", *files], exit_codes=(0, 1)), pyyaml(files))
+
+
 CASES: dict[str, Callable[[Data], Match]] = {
     "generate-memcached-go": partial(generate, "memcached-go"),
     "generate-argocd": partial(generate, "argocd"),
     "validate-catalog": partial(validate_catalog, "v4.20"),
     "validate-long-channel": validate_long_channel,
+    "diff-largest-pair": diff_largest_pair,
 }

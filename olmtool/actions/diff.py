@@ -1,6 +1,6 @@
 """What changes for users between two bundles or two CRD files, and whether that hop is safe."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from olmtool.actions.check_options import CheckOptions, read_migrations
 from olmtool.actions.diff_inputs import CrdFile, open_sides, read_resources
@@ -47,12 +47,13 @@ def diff(
 
     unloaded = [*_loading_faults(before, selection), *_loading_faults(after, selection)]
     outcomes, answers = judge_hop(transition, selection)
-    further = list(_new_crd_faults(transition))
+    further, surely_valid = _crd_faults(transition)
     tally = None
     if resources:
         found, tally = check_resources(existing, transition)
         further += found
-    answers = _answered_by(further, answers, loaded=not unloaded)
+    in_doubt = Aspect if unloaded else () if surely_valid else _REFUSED_BY_THE_SERVER
+    answers = _amended(answers, further, set(in_doubt))
     outcomes += (_as_selected(o, hop, selection) for o in further if o.rule in selection.ids)
 
     report = reporting.report([*unloaded, *outcomes], [before.path, after.path], {after.package})
@@ -83,22 +84,31 @@ def _loading_faults(bundle: Bundle, selection: Selection) -> list[Outcome]:
     return found
 
 
-def _new_crd_faults(transition: Transition) -> Iterator[Outcome]:
-    """Why the API server would refuse a new CRD on any cluster, less what held for the old one."""
+def _crd_faults(transition: Transition) -> tuple[list[Outcome], bool]:
+    """The faults that are new in the CRDs that changed, and whether those CRDs are surely valid."""
     selection = Selection(transition.platform, [rule.id for rule in CRD.rules])
     names = transition.new.package or None, transition.new.name or None
     earlier = {crd.name: crd for crd in transition.old.crds}
+    outcomes: list[Outcome] = []
+    surely_valid = True
     for crd in transition.new.crds:
         old = earlier.get(crd.name)
         if old and old.node.value == crd.node.value:
             continue
-        found = list(run_rules(CRD, crd, selection, *names))
-        if old and any(isinstance(outcome, Finding) for outcome in found):
-            found = list(beyond(found, run_rules(CRD, old, selection)))
-        for outcome in found:
-            if isinstance(outcome, Finding) and outcome.severity is Severity.ERROR:
-                outcome = outcome._replace(breaks=_REFUSED_BY_THE_SERVER)
-            yield outcome
+        found = list(map(_with_consequences, run_rules(CRD, crd, selection, *names)))
+        known = list(run_rules(CRD, old, selection)) if old and found else []
+        # What could not be checked in the old CRD either has been through a server already.
+        skips = [sum(isinstance(o, Skipped) for o in side) for side in (known, found)]
+        if skips[1] > skips[0] or any(isinstance(o, Finding) and o.breaks for o in found):
+            surely_valid = False
+        outcomes += beyond(found, known)
+    return outcomes, surely_valid
+
+
+def _with_consequences(outcome: Outcome) -> Outcome:
+    if isinstance(outcome, Finding) and outcome.severity is Severity.ERROR:
+        return outcome._replace(breaks=_REFUSED_BY_THE_SERVER)
+    return outcome
 
 
 def _as_selected(outcome: Outcome, hop: Hop, selection: Selection) -> Outcome:
@@ -109,13 +119,13 @@ def _as_selected(outcome: Outcome, hop: Hop, selection: Selection) -> Outcome:
     return outcome._replace(hop=hop, severity=severity)
 
 
-def _answered_by(outcomes: Sequence[Outcome], verdict: HopVerdict, *, loaded: bool) -> HopVerdict:
+def _amended(verdict: HopVerdict, outcomes: Sequence[Outcome], in_doubt: set[Aspect]) -> HopVerdict:
     broken = {aspect for o in outcomes if isinstance(o, Finding) for aspect in o.breaks}
 
     def answer(aspect: Aspect, so_far: Answer) -> Answer:
         if aspect in broken:
             return Answer.NO
-        return Answer.UNKNOWN if so_far is Answer.YES and not loaded else so_far
+        return Answer.UNKNOWN if so_far is Answer.YES and aspect in in_doubt else so_far
 
     answers = verdict.api_server, verdict.olm_v0, verdict.olm_v1, verdict.resources
     return HopVerdict(verdict.package, verdict.hop, *map(answer, Aspect, answers))
