@@ -10,6 +10,7 @@ from tests.support.outside import REPOSITORY, require_program
 
 RELEASES = ("1.0.0", "1.1.0", "1.2.0")
 NEWEST = RELEASES[-1]
+BROKEN = "1.3.0"
 CSV = "bundle/manifests/beacon-operator.clusterserviceversion.yaml"
 
 
@@ -68,7 +69,7 @@ def comparable(files):
     }
 
 
-@pytest.mark.parametrize("version", RELEASES)
+@pytest.mark.parametrize("version", [*RELEASES, BROKEN])
 def test_each_release_is_clean(checkout, monkeypatch, version):
     require_program("kustomize")
     release = checkout / "examples/beacon-operator" / version
@@ -76,6 +77,21 @@ def test_each_release_is_clean(checkout, monkeypatch, version):
     generate(version)
     assert_clean("bundle")
     assert f"name: beacon-operator.v{version}\n" in (release / CSV).read_text()
+
+
+def test_diff_refuses_the_broken_release_with_a_witness(checkout, monkeypatch):
+    require_program("kustomize")
+    monkeypatch.chdir(checkout / "examples/beacon-operator" / BROKEN)
+    generate(BROKEN)
+    result = olmtool("diff", "../../../bundle", "bundle", "--format", "json")
+    errors = {f["rule"]: f for f in result.json["findings"] if f["severity"] == "error"}
+    assert (result.code, set(errors)) == (
+        1,
+        {"crd/bound-tightened", "upgrade/install-mode-dropped"},
+    )
+    witness = errors["crd/bound-tightened"]["witness"]
+    assert witness["kind"] == "Beacon"
+    assert 5 <= witness["spec"]["intervalSeconds"] < 30
 
 
 def test_operator_sdk_has_no_objection_to_the_committed_bundle():
