@@ -21,6 +21,7 @@ from olmtool.core.findings import (
 )
 from olmtool.crd.model import CRD_KIND
 from olmtool.rules.bundle.unread import unread_manifest
+from olmtool.rules.crd_changes.pairs import crd_updates
 from olmtool.rules.engine import Outcome, run_rules
 from olmtool.rules.hops import judge_hop
 from olmtool.rules.novelty import beyond
@@ -88,11 +89,9 @@ def _crd_faults(transition: Transition) -> tuple[list[Outcome], bool]:
     """The faults that are new in the CRDs that changed, and whether those CRDs are surely valid."""
     selection = Selection(transition.platform, [rule.id for rule in CRD.rules])
     names = transition.new.package or None, transition.new.name or None
-    earlier = {crd.name: crd for crd in transition.old.crds}
     outcomes: list[Outcome] = []
     surely_valid = True
-    for crd in transition.new.crds:
-        old = earlier.get(crd.name)
+    for old, crd in crd_updates(transition):
         if old and old.node.value == crd.node.value:
             continue
         found = list(map(_with_consequences, run_rules(CRD, crd, selection, *names)))

@@ -1,5 +1,6 @@
 """Opening what `diff` is given: its two sides, and a user's own resources."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from olmtool.bundle.model import Bundle, is_bundle
@@ -13,23 +14,29 @@ _EXPECTED = "give two bundles (directories that hold manifests/ and metadata/) o
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
+class _PartOfFile(SourceFile):
+    """One of a file's objects, as a manifest. Its nodes keep their places in the real file."""
+
+    def __init__(self, node: Node) -> None:
+        super().__init__(node.file.path, json.dumps(node.value, default=str).encode())
+        self.documents = (node,)
+
+
 class CrdFile(Bundle):
-    """The CRDs of one file, as a bundle that has nothing else."""
+    """The CRDs of one file, as a bundle that has a manifest for each and nothing else."""
 
     def __init__(self, file: SourceFile) -> None:
         super().__init__(MemoryTree({}, file.path))
         objects = _unwrapped(file.require_documents())
-        self.objects = tuple(node for node in objects if node["kind"].text == CRD_KIND)
-        if not self.objects:
+        crds = [node for node in objects if node["kind"].text == CRD_KIND]
+        if not crds:
             raise InputError(f"{file.path} holds no {CRD_KIND}", _EXPECTED, file.location)
         seen = set()
-        for name in (node["metadata"]["name"] for node in self.objects):
+        for name in (node["metadata"]["name"] for node in crds):
             if name.text in seen:
                 raise name.error(f"{file.path} holds the CRD `{name.text}` twice", "remove one")
             seen.add(name.text)
-
-    def objects_of_kind(self, *kinds: str) -> list[Node]:
-        return list(self.objects) if CRD_KIND in kinds else []
+        self.manifest_files = (file,) if crds == [file.root] else tuple(map(_PartOfFile, crds))
 
 
 def open_sides(old: str, new: str) -> tuple[Bundle, Bundle]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
 from olmtool.core.findings import Finding, ResourceTally, Skipped
-from olmtool.crd.model import CRD_KIND, Crd, Gvk
+from olmtool.crd.model import CRD_KIND, Gvk
 from olmtool.rules.bundle.unread import unread_manifest
+from olmtool.rules.crd_changes.pairs import converted_by_csv
 from olmtool.rules.engine import Outcome, run_rules
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import RESOURCE, ExistingResource
@@ -31,7 +31,10 @@ def check_resources(
             unmatched.append((f"{gvk} {_name(node)}", node["kind"].location))
             continue
         crd, title = successors.get(served[gvk].name), f"{gvk.kind} {_name(node)}"
-        by_webhook = crd is not None and _converts_by_webhook(crd, new)
+        by_webhook = crd is not None and (
+            crd.spec["conversion"]["strategy"].text == "Webhook"
+            or crd.name in converted_by_csv(new)
+        )
         subject = ExistingResource(node, title, gvk.version, served[gvk], crd, by_webhook)
         try:
             found = list(
@@ -51,11 +54,3 @@ def check_resources(
 def _name(resource: Node) -> str:
     parts = (resource["metadata"][key].text for key in ("namespace", "name"))
     return "/".join(filter(None, parts)) or "(no name)"
-
-
-def _converts_by_webhook(crd: Crd, bundle: Bundle) -> bool:
-    hooks = bundle.csv.webhooks if bundle.csv else ()
-    return crd.spec["conversion"]["strategy"].text == "Webhook" or any(
-        hook["type"].text == "ConversionWebhook" and crd.name in hook["conversionCRDs"].texts
-        for hook in hooks
-    )
