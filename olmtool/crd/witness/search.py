@@ -8,15 +8,16 @@ from weakref import WeakKeyDictionary
 
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.admission import Resource
-from olmtool.crd.changes import SchemaChange, Witness
+from olmtool.crd.changes import Effect, SchemaChange, Witness
 from olmtool.crd.model import Crd, CrdVersion
-from olmtool.crd.values import RESOURCE_FIELDS, names
+from olmtool.crd.values import RESOURCE_FIELDS, VALIDATIONS, names
 from olmtool.crd.witness.drafts import Drafter
 from olmtool.crd.witness.suspects import is_disproved, suspects
 from olmtool.crd.witness.trial import Trial
 
 _MOST_SUSPECTS = 8
 _MOST_EXAMPLES = 3
+_MOST_SIBLINGS = 40
 _MOST_DELETIONS = 200
 _MOST_ADDITIONS = 8
 
@@ -39,6 +40,8 @@ def find_witness(
     """
     before, after = old.version(version), new.version(new_version or version)
     if before is None or after is None:
+        return Witness()
+    if change.effect is Effect.BEHAVIOUR and not change.blocks_v0:
         return Witness()
     drafter = _drafter(old, before)
     trial = Trial(old, before, new, after, change, drafter.path_to(change.field))
@@ -63,15 +66,28 @@ def _first_witness(drafter: Drafter, trial: Trial, examples: Sequence[Resource])
     """A verified one if there is any."""
     adopted = filter(None, (drafter.adopted(e) for e in examples if type(e) is dict))
     bases = [drafter.smallest, *islice(adopted, _MOST_EXAMPLES)]
+    if trial.change.keyword == "default":
+        bases += _with_siblings(drafter, trial)
     values = suspects(drafter.builder, drafter.schema_at(trial.path), trial.change)
     unverified = None
     for value in islice(values, _MOST_SUSPECTS):
         for base in bases:
-            found = trial.judge(drafter.with_value(base, trial.path, value))
+            draft = drafter.with_value(base, trial.path, value)
+            found = trial.judge(draft)
+            if not found and trial.change.keyword == VALIDATIONS:
+                # The server runs no rule while a required field is missing.
+                found = trial.judge(_completed(drafter, trial, draft))
             if found and found.verified:
                 return found
             unverified = unverified or found
     return unverified
+
+
+def _with_siblings(drafter: Drafter, trial: Trial) -> Iterator[Resource]:
+    """A default may clash with another field only where that one is set."""
+    parent = trial.path[:-1]
+    for value in islice(drafter.builder.guesses(drafter.schema_at(parent)), _MOST_SIBLINGS):
+        yield drafter.with_value(drafter.smallest, parent, value)
 
 
 def _shrunk(drafter: Drafter, trial: Trial, witness: Witness) -> Witness:
@@ -95,14 +111,17 @@ def _shrunk(drafter: Drafter, trial: Trial, witness: Witness) -> Witness:
 
 
 def _isolated(drafter: Drafter, trial: Trial, witness: Witness) -> Witness:
-    """Add the fields that other changes made required, so that only this change shows."""
-    for refusal in trial.other_refusals(witness.resource or {})[:_MOST_ADDITIONS]:
+    """If it can be had, one in which only this change shows."""
+    fuller = trial.judge(_completed(drafter, trial, witness.resource or {}))
+    return fuller if fuller and _is_as_good(fuller, witness) else witness
+
+
+def _completed(drafter: Drafter, trial: Trial, resource: Resource) -> Resource:
+    """With the fields that other changes made required, where the old schema has them too."""
+    for refusal in trial.other_refusals(resource)[:_MOST_ADDITIONS]:
         if refusal.keyword == "required" and (schema := drafter.schema_at(refusal.path)):
-            value = drafter.builder.smallest(schema)
-            fuller = trial.judge(drafter.with_value(witness.resource or {}, refusal.path, value))
-            if fuller and _is_as_good(fuller, witness):
-                witness = fuller
-    return witness
+            resource = drafter.with_value(resource, refusal.path, drafter.builder.smallest(schema))
+    return resource
 
 
 def _is_as_good(one: Witness, other: Witness) -> bool:
