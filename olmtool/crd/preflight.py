@@ -57,6 +57,7 @@ class _Difference(NamedTuple):
     detail: str
     """Tells this difference from another of the same keyword."""
     at: Node
+    is_gone: bool
 
     @property
     def check(self) -> str:
@@ -66,7 +67,7 @@ class _Difference(NamedTuple):
         field = f"`{'.'.join(self.path)}`" if self.path else "the root"
         if self.keyword == "required":
             return f"{field} newly requires {self.detail}"
-        return f"`{self.keyword}` of {field} differs" if self.keyword else f"{field} is gone"
+        return f"{field} is gone" if self.is_gone else f"`{self.keyword}` of {field} differs"
 
 
 def objections(
@@ -125,7 +126,7 @@ def _topmost(differences: Iterable[_Difference]) -> Iterator[_Difference]:
         steps = tuple(step.partition("[")[0] for step in path)
         if any(path[:n] in covered or steps[:n] in covered for n in range(len(path) + 1)):
             continue
-        if not found.keyword or found.at.path[-1:] != (found.keyword,):
+        if found.is_gone:
             covered.add(path)
         elif found.keyword in (*_BRANCHES, "not", "additionalProperties"):
             covered.add((*path, found.keyword))
@@ -138,12 +139,14 @@ def _differences(old: dict[str, Any], new: Node, path: _Path = ()) -> Iterator[_
     if exists and old == new.value:
         return
     if not exists:
-        yield _Difference(path, "", "", new)
+        yield _Difference(path, "", "", new, True)
     for keyword in _COMPARED:
         if keyword in old or keyword in new:
             before, after = _setting(old, keyword), _setting(new.mapping, keyword)
             if detail := _refusal(keyword, before, after):
-                yield _Difference(path, keyword, detail, new[keyword] if exists else new)
+                yield _Difference(
+                    path, keyword, detail, new[keyword] if exists else new, not exists
+                )
     for name, child in (old.get("properties") or {}).items():
         yield from _differences(child or {}, new["properties"][name], (*path, name))
     for keyword in ("items", "additionalProperties", "not"):

@@ -1,5 +1,6 @@
 """Fields that the API server lets nobody change. OLM updates objects in place, by name."""
 
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 
 from olmtool.bundle.grants import BINDING_KINDS
@@ -72,8 +73,6 @@ def _sealed_changes(old: Node, new: Node) -> Iterator[Node]:
 
 def _content(node: Node) -> list[dict[str, str]]:
     """As it is stored: the server folds a Secret's `stringData` into `data`."""
-    from base64 import b64encode
-
     data, binary, plain = (
         {name: value.text for name, value in node[key].entries()}
         for key in ("data", "binaryData", "stringData")

@@ -6,6 +6,7 @@ from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.rule import Skip
 from olmtool.rules.bundle.unread import unread_field, unread_manifest
+from olmtool.rules.crd_changes.pairs import files_against
 from olmtool.rules.subjects import Operator
 from olmtool.upgrade.transition import Transition
 
@@ -54,5 +55,4 @@ def unread_spec(transition: Transition, *path: str) -> Skip | None:
 
 
 def _changed_files(bundle: Bundle, other: Bundle) -> list[SourceFile]:
-    shared = {file.content for file in other.manifest_files if file.content}
-    return [file for file in bundle.manifest_files if file.content not in shared]
+    return [file for file, is_shared in files_against(bundle, other) if not is_shared]

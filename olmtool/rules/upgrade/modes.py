@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from olmtool.bundle.csv import Csv
 from olmtool.core.findings import Aspect, Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.rules.access.wording import some_of
+from olmtool.rules.crd_changes.pairs import converted_by_csv
 from olmtool.rules.subjects import HOP
 from olmtool.rules.upgrade.manifests import operators, unread_spec
 from olmtool.upgrade.transition import Transition
@@ -55,10 +55,10 @@ def conversion_webhook_mode(transition: Transition) -> Iterator[Fault | Skip]:
     if skip := unread_spec(transition, "webhookdefinitions"):
         yield skip
         return
-    old, new = (end.csv for end in operators(transition))
-    converted = converted_crds(new)
+    new = operators(transition)[1].csv
+    converted = sorted(converted_by_csv(transition.new))
     others = [mode for mode in new.supported_modes if mode and mode != ALL_NAMESPACES]
-    if converted and others and not converted_crds(old):
+    if converted and others and not converted_by_csv(transition.old):
         yield Fault(
             f"the upgrade adds a conversion webhook for {some_of(converted)}, "
             f"but the CSV supports {some_of(others)}",
@@ -67,7 +67,3 @@ def conversion_webhook_mode(transition: Transition) -> Iterator[Fault | Skip]:
             breaks=frozenset({Aspect.OLM_V0}),
             may_break=frozenset({Aspect.OLM_V1}),
         )
-
-
-def converted_crds(csv: Csv) -> list[str]:
-    return [name for webhook in csv.webhooks for name in webhook["conversionCRDs"].texts]

@@ -8,10 +8,16 @@ from olmtool.core.rule import Fault, Skip
 from olmtool.crd.model import CRD_KIND, Crd
 from olmtool.crd.preflight import objections
 from olmtool.rules import olmv1
+from olmtool.rules.crd_changes.pairs import (
+    converted_by_csv,
+    crd_pairs,
+    stored_versions,
+    why_unreadable,
+)
 from olmtool.rules.subjects import CRD_HOP, HOP
 from olmtool.rules.upgrade.apis import added_requirements
-from olmtool.rules.upgrade.manifests import changed_pairs, operators, unread_change
-from olmtool.rules.upgrade.modes import ALL_NAMESPACES, converted_crds
+from olmtool.rules.upgrade.manifests import operators, unread_change
+from olmtool.rules.upgrade.modes import ALL_NAMESPACES
 from olmtool.upgrade.transition import Transition
 
 _OLM_V1 = frozenset({Aspect.OLM_V1})
@@ -57,17 +63,14 @@ def olmv1_preflight(transition: Transition) -> Iterator[Fault | Skip]:
     """
     if skip := unread_change(transition, CRD_KIND):
         yield skip
-    for pair in changed_pairs(transition, CRD_KIND):
-        old, new = map(Crd.decode, pair)
-        if skip := _unfit(old, new):
-            yield skip
+    for old, new in crd_pairs(transition):
+        if old.node.file not in transition.old.manifest_files:
+            continue  # OLM v1 deleted it when it left the bundle
+        if reason := why_unreadable(old) or why_unreadable(new) or _why_unfit(old, new):
+            yield Skip(reason)
             continue
-        # OLM v1 deletes a CRD that leaves the bundle, so the live one is always the old bundle's.
-        history = (transition.history or {}).get(new.name)
-        stored = history.stored if history else [v.name for v in old.versions if v.storage]
-        csv = transition.new.csv
-        by_webhook = csv is not None and new.name in converted_crds(csv)
-        for objection in objections(old, new, stored, by_webhook):
+        by_webhook = new.name in converted_by_csv(transition.new)
+        for objection in objections(old, new, stored_versions(transition, old), by_webhook):
             yield Fault(
                 f"OLM v1's preflight refuses {new.name}: {objection.text} ({objection.check})",
                 objection.at,
@@ -77,12 +80,10 @@ def olmv1_preflight(transition: Transition) -> Iterator[Fault | Skip]:
             )
 
 
-def _unfit(old: Crd, new: Crd) -> Skip | None:
+def _why_unfit(old: Crd, new: Crd) -> str | None:
     if new.is_v1beta1:
-        return Skip(f"{new.node.file.path} is a v1beta1 CRD, which OLM v1 cannot install")
+        return f"{new.node.file.path} is a v1beta1 CRD, which OLM v1 cannot install"
     for crd in (old, new):
-        if (wrong := crd.mistyped(crd.spec)) is not None:
-            return Skip(f"`{wrong.dotted_path}` in {wrong.file.path} has the wrong type")
-        if not crd.versions or not all(version.schema.present for version in crd.versions):
-            return Skip(f"{crd.node.file.path} lacks a schema for OLM v1's preflight to compare")
+        if not all(version.schema.present for version in crd.versions):
+            return f"{crd.node.file.path} lacks a schema for OLM v1's preflight to compare"
     return None
