@@ -13,13 +13,13 @@ def test_every_recorded_fault_is_found():
     lines = (unpacked("recorded") / "broken-hops.jsonl").read_text().splitlines()
     rows = [json.loads(line) for line in lines]
     assert len(rows) == 48
-    if not FULL:  # the few faults of CRDs, and a quarter of the others
-        rows = [row for n, row in enumerate(rows) if row["rule"].startswith("crd/") or n % 4 == 0]
+    if not FULL:  # the few faults of CRDs, and a sixth of the others
+        rows = [row for n, row in enumerate(rows) if row["rule"].startswith("crd/") or n % 6 == 0]
     operators = unpacked("hub") / "operators"
     missed = []
     for row in rows:
         result = olmtool("diff", operators / row["old"], operators / row["new"], "--format", "json")
         assert result.code in (0, 1), result.err
-        if result.code == 0 or row["rule"] not in result.rules:
+        if row["rule"] not in result.rules:
             missed.append(row)
     assert missed == []

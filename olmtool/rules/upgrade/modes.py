@@ -21,14 +21,16 @@ def install_mode_dropped(transition: Transition) -> Iterator[Fault | Skip]:
     OLM v0 takes the hop whatever the modes are. For users of the dropped mode the new CSV then
     fails with `UnsupportedOperatorGroup`, no later release rescues them, and no Subscription in
     their namespace resolves. OLM v1 refuses the hop if AllNamespaces goes.
+
+    It is only a note when what goes is a misspelt mode, which nobody could use.
     """
     if skip := unread_spec(transition, "installModes"):
         yield skip
         return
     old, new = (end.csv for end in operators(transition))
-    dropped = [m for m in _MODES if m in old.supported_modes and m not in new.supported_modes]
-    if dropped:
-        modes = new.spec["installModes"]
+    gone = [mode for mode in old.supported_modes if mode and mode not in new.supported_modes]
+    modes = new.spec["installModes"]
+    if dropped := [mode for mode in _MODES if mode in gone]:
         listed = (mode["supported"] for mode in modes if mode["type"].text in dropped)
         olm_v1 = {Aspect.OLM_V1} if ALL_NAMESPACES in dropped else set()
         yield Fault(
@@ -39,6 +41,10 @@ def install_mode_dropped(transition: Transition) -> Iterator[Fault | Skip]:
             "with no edge from the earlier ones",
             breaks=frozenset({Aspect.OLM_V0, *olm_v1}),
         )
+    elif gone:
+        message = f"the CSV no longer supports {some_of(gone)}, which OLM does not know as a mode"
+        advice = "check that the mode that was meant is supported; no installed operator is hurt"
+        yield Fault(message, modes, advice, Severity.INFO)
 
 
 @HOP.rule(

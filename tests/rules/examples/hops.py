@@ -150,6 +150,12 @@ PREFLIGHT = "crd/olmv1-preflight"
 
 EXAMPLES = [
     fails(MODE, before(OWN_AND_ALL), "no longer supports OwnNamespace", at="supported: false"),
+    fails(
+        MODE,
+        before(lambda d: d.modes["OwnNamespace"].update(type="OwnNamespaces", supported=True)),
+        "does not know",
+        severity="info",
+    ),
     passes(MODE, after(OWN_AND_ALL)),
     skips(MODE, after(lambda d: d.spec.update(installModes="all")), "wrong type"),
     fails(
