@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from olmtool.bundle.model import Bundle, is_bundle
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError, UsageError
+from olmtool.core.location import Location
 from olmtool.core.tree import MemoryTree, Tree
+from olmtool.core.yaml.positions import Position
 from olmtool.crd.model import CRD_KIND
 from olmtool.sources.resolve import open_path
 
@@ -15,11 +17,21 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class _PartOfFile(SourceFile):
-    """One of a file's objects, as a manifest. Its nodes keep their places in the real file."""
+    """One of a file's objects, as a manifest. Its nodes keep their places in the real file.
+
+    It has content of its own, because work on a CRD is cached by the content of its file.
+    """
 
     def __init__(self, node: Node) -> None:
         super().__init__(node.file.path, json.dumps(node.value, default=str).encode())
-        self.documents = (node,)
+        self._whole = node
+        self.documents = (Node(node.value, self, 0),)
+
+    def positions(self, document: int) -> Position:
+        return self._whole.file.positions(self._whole.document).find(self._whole.path)[0]
+
+    def at(self, line: int, column: int = 1, width: int = 1) -> Location:
+        return self._whole.file.at(line, column, width)
 
 
 class CrdFile(Bundle):

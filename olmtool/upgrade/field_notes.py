@@ -54,7 +54,8 @@ def _type(schema: Schema) -> str:
 
 def _keyword_changes(old: Schema, new: Schema) -> Iterator[str]:
     for keyword in sorted({*old, *new} - _PROSE - _TOLD_BY_THE_CHILDREN):
-        before, after = old.get(keyword), new.get(keyword)
+        before: Any = old.get(keyword)
+        after: Any = new.get(keyword)
         if keyword == "additionalProperties":
             before, after = (None if type(value) is dict else value for value in (before, after))
         if before == after:

@@ -57,12 +57,12 @@ def smallest_bump(changes: Sequence[Change], safety: Safety, old: Version | None
 def _bumped(version: Version, bump: Bump) -> str:
     """A pre-release already stands for the bump that leads to its release."""
     major, minor, patch = version.major, version.minor, version.patch
-    is_early = bool(version.prerelease)
+    released = not version.prerelease
     if bump is Bump.MAJOR:
-        return f"{major + (not is_early or bool(minor or patch))}.0.0"
+        return f"{major + (released or bool(minor or patch))}.0.0"
     if bump is Bump.MINOR:
-        return f"{major}.{minor + (not is_early or bool(patch))}.0"
-    return f"{major}.{minor}.{patch + (not is_early)}"
+        return f"{major}.{minor + (released or bool(patch))}.0"
+    return f"{major}.{minor}.{patch + released}"
 
 
 def _safety(answers: HopVerdict, targets_v1: bool) -> Safety:
