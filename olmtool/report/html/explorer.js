@@ -82,7 +82,9 @@ function showRoutes() {
   state.buttons = new Map();
   byId("routes-title").textContent =
     start === null ? "Hops, worst first" : `From ${drawing.nodes[start].label}`;
-  byId("routes-list").replaceChildren(...(start === null ? allHops(olm) : paths(start, olm)));
+  const list = html("div", {}, ...(start === null ? allHops(olm) : paths(start, olm)));
+  addKeyboard(list, [...state.buttons.keys()]);
+  byId("routes-list").replaceChildren(list);
   const listed = [...state.buttons.values()];
   markPath(start, new Set(listed));
   const rank = (edge) => LOOKS.indexOf(verdictOf(edge, olm));
@@ -139,7 +141,7 @@ function hopDetails(edge) {
     notes.push("An answer is unknown where a check was skipped or could not decide.");
   }
   if (!edge.findings.length) {
-    notes.push(verdict === "breaks"
+    notes.push(["breaks", "refused"].includes(verdict)
       ? "The finding behind this verdict is not among those reported: its rule is off for this "
         + "target, or it is waived, in the baseline or already published."
       : "No findings on this hop.");

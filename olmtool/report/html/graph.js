@@ -3,6 +3,7 @@
 // Worst first. The sign, and the dashes in report.css, tell them apart without colour.
 const VERDICTS = {
   breaks: { sign: "✕", word: "breaks" },
+  refused: { sign: "!", word: "OLM v1 refuses" },
   undecided: { sign: "?", word: "undecided" },
   unchecked: { sign: "–", word: "not checked" },
   safe: { sign: "✓", word: "safe" },
@@ -68,16 +69,17 @@ function badgeShape(name, { x, y }, look) {
     svg("text", { x, y }, VERDICTS[look].sign));
 }
 
-// One stop for Tab, however many releases there are; the arrow keys move from top to bottom.
-function addKeyboard(picture, stops) {
-  stops[0].tabIndex = 0;
-  picture.addEventListener("keydown", (event) => {
+// One stop for Tab, however many there are; the arrow keys move from top to bottom.
+function addKeyboard(parent, stops) {
+  const enterAt = (first) => stops.forEach((stop) => { stop.tabIndex = stop === first ? 0 : -1; });
+  enterAt(stops[0]);
+  parent.addEventListener("keydown", (event) => {
     const at = stops.indexOf(event.target);
     const steps = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1, PageUp: -10,
       PageDown: 10, Home: -stops.length, End: stops.length };
     if (event.key in steps) {
       const next = stops[Math.max(0, Math.min(stops.length - 1, at + steps[event.key]))];
-      for (const stop of stops) stop.tabIndex = stop === next ? 0 : -1;
+      enterAt(next);
       next.focus();
     } else if (event.key === "Enter" || event.key === " ") {
       event.target.dispatchEvent(new MouseEvent("click"));

@@ -9,7 +9,7 @@ from importlib.resources import files
 from string import Template
 
 from olmtool.core.findings import Finding, Report, Severity
-from olmtool.report import wording
+from olmtool.report import notes, wording
 from olmtool.report.html.drawing import drawings
 
 _SCRIPTS = ("vendor/dagre.min.js", "layout.js", "graph.js", "explorer.js")
@@ -32,6 +32,7 @@ def format_html(report: Report) -> str:
         totals=_text(wording.totals(report)),
         checked=_text(_checked(report.checked)),
         explorer=_asset("explorer.html") if graphs else "",
+        notes="\n".join(_release_notes(report)),
         findings="\n".join(_findings(groups, report)) or "<p>None.</p>",
         skipped="\n".join(_skipped(report)) or "<p>None.</p>",
         data=_data(graphs),
@@ -66,6 +67,24 @@ def _data(value: object) -> str:
 def _checked(paths: Sequence[str]) -> str:
     more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
     return f"Checked {', '.join(paths[:3])}{more}" if paths else ""
+
+
+def _release_notes(report: Report) -> Iterator[str]:
+    if report.notes is None:
+        return
+    yield '<section id="notes"><h2>What changes</h2>'
+    if not report.notes.changes:
+        yield f"<p>{_text(notes.without_changes(report.notes))}</p>"
+    for heading, changes, _ in notes.sections(report.notes, whole=True):
+        yield f"<h3>{_text(heading)}</h3><ul>"
+        for change in changes:
+            detail = f": {_text(change.detail)}" if change.detail else ""
+            yield f"<li>{change.edit.capitalize()} <code>{_text(change.subject)}</code>{detail}</li>"
+        yield "</ul>"
+    yield from (f"<p>{_text(line)}</p>" for line in notes.tally_lines(report.resources))
+    for name, text in notes.verdict_rows(report.notes):
+        yield f"<p><b>{name.capitalize()}:</b> {_text(text)}</p>"
+    yield "</section>"
 
 
 def _findings(groups: list[list[Finding]], report: Report) -> Iterator[str]:

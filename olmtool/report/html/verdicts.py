@@ -4,20 +4,25 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from olmtool.core.findings import Answer, Finding, HopVerdict, Report, Severity
+from olmtool.core.findings import Answer, Aspect, Finding, Hop, HopVerdict, Report, Severity
+from olmtool.report.notes import answer_rows
 from olmtool.report.wording import grouped
 from olmtool.upgrade.model import Olm
+
+_NO_ANSWERS = HopVerdict("", Hop("", "", (), ()), *[Answer.UNKNOWN] * len(Aspect))
 
 
 class Verdict(StrEnum):
     BREAKS = "breaks"
+    REFUSED = "refused"
+    """By OLM v1 alone. It refuses many harmless changes, so this is not told as a break."""
     UNDECIDED = "undecided"
     UNCHECKED = "unchecked"
     SAFE = "safe"
 
 
 class Judgement(NamedTuple):
-    answers: list[tuple[str, Answer | None]]
+    answers: list[tuple[str, str | None]]
     """Each question, with None if the hop was not checked."""
     verdicts: dict[Olm, Verdict]
     findings: list[int]
@@ -39,41 +44,38 @@ class Judge:
             for place, finding in self._findings.get((source, target), [])
             if not finding.package or finding.package == package
         }
-        server = _worst(check.api_server for check in checks)
-        resources = _worst(check.resources for check in checks)
-        passes = {olm: _worst(_passes(check, olm) for check in checks) for olm in Olm}
-        answers = [
-            ("Does the API server take the new CRDs?", server),
-            *((f"Does OLM {olm} let the upgrade through?", passes[olm]) for olm in Olm),
-            ("Do users' resources stay valid and whole?", resources),
-        ]
-        verdicts = {
-            olm: Verdict.BREAKS
-            if any(_is_other_error(finding, olm) for finding in found.values())
-            else _VERDICTS[_worst([server, passes[olm], resources])]
-            for olm in Olm
-        }
+        if checks:
+            # A hop is checked once for each graph that has it, and the worst answer stands.
+            columns = zip(*(check[2:] for check in checks), strict=True)
+            check = HopVerdict(package, checks[0].hop, *map(_worst, columns))
+            answers: list[tuple[str, str | None]] = [*answer_rows(check)]
+        else:
+            check, answers = None, [(question, None) for question, _ in answer_rows(_NO_ANSWERS)]
+        verdicts = {olm: _verdict(check, found.values(), olm) for olm in Olm}
         return Judgement(answers, verdicts, list(found))
 
 
-_VERDICTS = {
-    Answer.NO: Verdict.BREAKS,
-    Answer.UNKNOWN: Verdict.UNDECIDED,
-    None: Verdict.UNCHECKED,
-    Answer.YES: Verdict.SAFE,
-}
-"""Worst first."""
+def _worst(answers: Iterable[Answer]) -> Answer:
+    return min(answers, key=(Answer.NO, Answer.UNKNOWN, Answer.YES).index)
 
 
-def _worst(answers: Iterable[Answer | None]) -> Answer | None:
-    return min(answers, key=list(_VERDICTS).index, default=None)
+def _verdict(check: HopVerdict | None, findings: Iterable[Finding], olm: Olm) -> Verdict:
+    if any(_is_error_under(olm, finding) for finding in findings):
+        return Verdict.BREAKS
+    if check is None:
+        return Verdict.UNCHECKED
+    passes = check.olm_v0 if olm is Olm.V0 else check.olm_v1
+    if Answer.NO in (check.api_server, check.resources):
+        return Verdict.BREAKS
+    if passes is Answer.NO:
+        return Verdict.BREAKS if check.olm_v0 is Answer.NO else Verdict.REFUSED
+    is_sure = Answer.UNKNOWN not in (check.api_server, check.resources, passes)
+    return Verdict.SAFE if is_sure else Verdict.UNDECIDED
 
 
-def _passes(check: HopVerdict, olm: Olm) -> Answer:
-    return check.olm_v0 if olm is Olm.V0 else check.olm_v1
-
-
-def _is_other_error(finding: Finding, olm: Olm) -> bool:
-    """An error that none of the answers covers must not lie on a hop that looks safe."""
+def _is_error_under(olm: Olm, finding: Finding) -> bool:
+    """Even an error that none of the answers covers must not lie on a hop that looks safe."""
+    other = Aspect.OLM_V1 if olm is Olm.V0 else Aspect.OLM_V0
     applies = finding.hop is not None and olm in (finding.hop.olm or Olm)
-    return applies and finding.severity is Severity.ERROR and not finding.breaks
+    only_other = (finding.breaks | finding.may_break) == {other}
+    return applies and finding.severity is Severity.ERROR and not only_other

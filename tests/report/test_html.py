@@ -1,0 +1,254 @@
+"""The HTML report, as a reader meets it in Chromium."""
+
+import re
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from olmtool.core.findings import (
+    Answer,
+    Aspect,
+    Finding,
+    Hop,
+    HopVerdict,
+    Report,
+    Severity,
+    Skipped,
+)
+from olmtool.core.location import Location
+from olmtool.report.html import format_html
+from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.viewing import view_of
+from tests.support.channels import graph_of, name_of, write_catalog
+from tests.support.cli import olmtool
+from tests.support.outside import REPOSITORY, require_program
+
+YES, NO, UNKNOWN = Answer.YES, Answer.NO, Answer.UNKNOWN
+MARKUP = '</script><img src="x.png"><!-- $style &amp; "'
+
+
+def hop(source, target):
+    return Hop(name_of(str(source)), name_of(str(target)), ("stable",), ("v0", "v1"))
+
+
+def verdict(source, target, server=YES, v0=YES, v1=YES, resources=YES):
+    return HopVerdict("demo", hop(source, target), server, v0, v1, resources)
+
+
+def finding(**fields):
+    said = ("crd/narrowed", Severity.ERROR, "size is now at least 3", "allow 1 again")
+    return Finding(*said, Location("crd.yaml", 7), "demo")._replace(**fields)
+
+
+def report_of(hops=(), findings=(), **channels):
+    return Report(findings, hops=hops, graphs=(view_of(Upgrades(graph_of(**channels))),))
+
+
+def each_verdict():
+    witness = {"kind": "Kettle", "spec": {"size": 1}}
+    found = finding(hop=hop(2, 3), witness=witness, breaks=frozenset([Aspect.RESOURCES]))
+    hops = (verdict(1, 2), verdict(2, 3, resources=NO), verdict(3, 4, server=UNKNOWN))
+    return report_of(hops, (found,), stable="1; 2 r1; 3 r2; 4 r3; 5 r4", fast="4; 5 r4")
+
+
+def long_channel(skip_range):
+    entries = [f"{n} r{n - 1}{f' R<{n}.0.0' * skip_range}" for n in range(2, 201)]
+    hops = [verdict(n, m) for n in range(1, 200) for m in {n + 1, 200} if n != 90]
+    return report_of(
+        (*hops, verdict(90, 200 if skip_range else 91, v0=NO)), stable="; ".join(["1", *entries])
+    )
+
+
+@pytest.fixture(scope="module")
+def tab():
+    chromium = require_program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium).new_page()
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    """Opens a report. Any script error, refusal under the CSP or request fails the test."""
+    file, events = tmp_path / "report.html", []
+
+    def record(event):
+        events.append(getattr(event, "url", event))
+
+    def open_report(report):
+        file.write_text(report if isinstance(report, str) else format_html(report), "utf-8")
+        tab.goto(file.as_uri())
+        return tab
+
+    for kind in ("console", "pageerror", "request"):
+        tab.on(kind, record)
+    yield open_report
+    for kind in ("console", "pageerror", "request"):
+        tab.remove_listener(kind, record)
+    assert set(events) == {file.as_uri()}
+
+
+def each(page, selector, expression):
+    return page.eval_on_selector_all(selector, f"all => all.map(e => {expression})")
+
+
+def badges(page, selector=".badge"):
+    return each(page, selector, "e.ariaLabel")
+
+
+def test_each_verdict_has_its_own_word_sign_and_colour(show):
+    page = show(each_verdict())
+    assert badges(page) == [
+        "4.0.0 → 5.0.0: not checked",
+        "3.0.0 → 4.0.0: undecided",
+        "2.0.0 → 3.0.0: breaks",
+        "1.0.0 → 2.0.0: safe",
+    ]
+    assert len(set(each(page, ".badge text", "e.textContent"))) == 4
+    assert len(set(each(page, "polyline", "getComputedStyle(e).stroke"))) == 4
+
+
+def test_the_worst_hop_is_open_with_its_answers_and_witness(show):
+    page = show(each_verdict())
+    assert each(page, "#hop td .chip", "e.lastChild.data") == ["yes", "yes", "yes", "no"]
+    assert "size is now at least 3" in page.inner_text("#hop")
+    assert page.inner_text("#hop pre") == "kind: Kettle\nspec:\n  size: 1"
+    page.click(".badge.unchecked")
+    assert each(page, "#hop td .chip", "e.lastChild.data") == ["not checked"] * 4
+    assert page.locator("#hop article").count() == 0
+
+
+def test_each_channel_is_drawn(show):
+    page = show(each_verdict())
+    page.select_option("#drawing", label="demo, channel fast")
+    assert badges(page) == ["4.0.0 → 5.0.0: not checked"]
+    page.select_option("#drawing", label="demo, across channels: 1 breaking")
+    assert len(badges(page)) == 4
+
+
+def test_the_path_follows_the_installed_version_and_the_olm(show):
+    # OLM v0 takes the successor nearest to the head, and OLM v1 the highest version.
+    page = show(report_of(stable="1; 3 r1; 2 r3 s1; 4 r2 s3"))
+    page.select_option("#start", label="1.0.0")
+    for olm, between in (("v0", "2.0.0"), ("v1", "3.0.0")):
+        page.select_option("#olm", olm)
+        path = [f"1.0.0 → {between}", f"{between} → 4.0.0"]
+        assert each(page, "#routes button", "e.lastChild.textContent") == path
+        marked = badges(page, ".badge:not(.aside)")
+        assert sorted(label.partition(":")[0] for label in marked) == path
+
+
+def test_a_stranded_user_and_a_loop_are_told(show):
+    page = show(report_of(stable="1; 2 s1; 3 s2"))
+    page.click("[aria-label^='Release 1.0.0']")
+    assert "never reaches 3.0.0" in page.inner_text("#routes")
+    page = show(report_of(stable="1; 2 r1 R>=1.0.0; 3 r2"))
+    page.select_option("#start", label="1.0.0")
+    assert "loop" in page.inner_text("#routes")
+
+
+def test_a_refusal_by_one_olm_does_not_colour_the_other(show):
+    page = show(report_of((verdict(1, 2, v1=NO),), stable="1; 2 r1"))
+    for olm, word in (("", "OLM v1 refuses"), ("v0", "safe"), ("v1", "OLM v1 refuses")):
+        page.select_option("#olm", olm)
+        assert badges(page) == [f"1.0.0 → 2.0.0: {word}"]
+
+
+def test_a_refusal_that_is_reported_as_an_error_breaks_under_that_olm(show):
+    error = finding(hop=hop(1, 2), breaks=frozenset([Aspect.OLM_V1]))
+    page = show(report_of((verdict(1, 2, v1=NO),), (error,), stable="1; 2 r1"))
+    for olm, word in (("v0", "safe"), ("v1", "breaks")):
+        page.select_option("#olm", olm)
+        assert badges(page) == [f"1.0.0 → 2.0.0: {word}"]
+
+
+def test_an_error_outside_the_answers_is_not_on_a_safe_hop(show):
+    page = show(report_of((verdict(1, 2),), (finding(hop=hop(1, 2)),), stable="1; 2 r1"))
+    assert badges(page) == ["1.0.0 → 2.0.0: breaks"]
+
+
+def test_the_keyboard_reaches_hops_and_releases(show):
+    page = show(each_verdict())
+    for key in ("Tab", "Tab", "Tab", "Tab", "End", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    assert page.inner_text("#hop h2").startswith("1.0.0 → 2.0.0")
+    for key in ("ArrowUp", " "):
+        page.keyboard.press(key)
+    assert page.inner_text("#routes-title") == "From 2.0.0"
+    for key in ("Tab", "ArrowDown", "Enter", "Tab"):
+        page.keyboard.press(key)
+    assert page.inner_text("#hop:focus h2").startswith("3.0.0 → 4.0.0")
+
+
+@pytest.mark.parametrize("skip_range", [False, True], ids=["chain", "skip ranges"])
+def test_200_releases_do_not_overlap_and_the_break_is_in_view(show, skip_range):
+    page = show(long_channel(skip_range))
+    boxes = each(page, ".release rect, .badge circle", "e.getBoundingClientRect().toJSON()")
+    assert len(boxes) >= 399
+    for place, a in enumerate(boxes):
+        for b in boxes[:place]:
+            apart = max(a["left"] - b["right"], b["left"] - a["right"])
+            assert max(apart, a["top"] - b["bottom"], b["top"] - a["bottom"]) > 0
+    pane, broken = (page.locator(s).bounding_box() for s in ("#graph", ".badge.breaks"))
+    assert pane["y"] < broken["y"] < pane["y"] + pane["height"]
+    assert page.locator("svg").bounding_box()["width"] < pane["width"]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_has_the_contrast_that_wcag_asks(show, scheme):
+    def luminance(colour):
+        parts = [int(part) / 255 for part in re.findall(r"\d+", colour)]
+        linear = [p / 12.92 if p <= 0.04045 else ((p + 0.055) / 1.055) ** 2.4 for p in parts]
+        return 0.05 + sum(w * p for w, p in zip((0.2126, 0.7152, 0.0722), linear, strict=True))
+
+    page = show(each_verdict())
+    page.emulate_media(color_scheme=scheme)
+    for ground in map(luminance, each(page, "body, #graph", "getComputedStyle(e).backgroundColor")):
+        assert (ground > 0.5) == (scheme == "light")
+        for text in map(luminance, each(page, "h1, .chip, .quiet", "getComputedStyle(e).color")):
+            assert max(text / ground, ground / text) >= 4.5
+
+
+def test_a_hop_without_a_graph_is_drawn_and_its_text_stays_text(show):
+    odd = Hop(MARKUP, MARKUP, (MARKUP,), ())
+    found = finding(message=MARKUP, help=MARKUP, hop=odd, package=MARKUP, witness={"a": MARKUP})
+    hops = (HopVerdict(MARKUP, odd, YES, YES, YES, NO),)
+    page = show(Report((found,), (Skipped("a/b", MARKUP),), checked=(MARKUP,), hops=hops))
+    assert badges(page) == [f"{MARKUP} → {MARKUP} (new): breaks"]
+    assert page.locator("img").count() == 0
+    for part in ("header", "#drawing", "#hop article", "#hop pre", "#findings", "#skipped"):
+        assert MARKUP in page.inner_text(part)
+
+
+def test_a_report_without_hops_lists_its_findings_and_forbids_loading(show):
+    page = show(Report((finding(),), (Skipped("multiarch/platform-missing", "needs --online"),)))
+    assert page.inner_text("h1") == "olmtool failed: 1 error, 1 check skipped"
+    assert "crd.yaml:7" in page.inner_text("#findings")
+    assert "needs --online" in page.inner_text("#skipped")
+    policy = page.get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
+    assert policy.startswith("default-src 'none';")
+    assert "unsafe" not in policy
+
+
+def test_diff_has_its_hop_a_witness_and_release_notes(show, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = REPOSITORY / "examples/beacon-operator"
+    crd = "config/crd/bases/monitoring.example.com_beacons.yaml"
+    result = olmtool("diff", example / "1.1.0" / crd, example / "1.3.0" / crd, "--format=html")
+    page = show(result.out)
+    assert [label.endswith(": breaks") for label in badges(page)] == [True]
+    assert "intervalSeconds: 5" in page.inner_text("#hop pre")
+    assert "Added" in page.inner_text("#notes")
+    assert "Verdict: breaking" in page.inner_text("#notes")
+
+
+def test_graph_shows_only_what_was_asked_for(show, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_catalog("catalog/demo/catalog.json", {"stable": "1; 2 r1; 3 r2", "odd": "7; 8 s7; 9 s8"})
+    result = olmtool("graph", "catalog", "--format=html", "--channel=stable", "--from=2.0.0")
+    assert result.code == 0
+    page = show(result.out)
+    assert each(page, "#drawing option", "e.text") == ["demo, channel stable (default)"]
+    assert page.inner_text("#routes-title") == "From 2.0.0"
+    (badge,) = badges(page)
+    assert badge.startswith("2.0.0 → 3.0.0")
+    assert not badge.endswith("safe"), "the catalog has no manifests to compare"
