@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from olmtool.core.findings import Answer, Aspect, Finding, HopVerdict, Skipped
+from olmtool.core.platform import Target
 from olmtool.rules.engine import Outcome, run_rules
+from olmtool.rules.registry import all_rules
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import CRD_HOP, HOP, JUDGED_HOP, JudgedHop
 from olmtool.upgrade.transition import Transition
@@ -18,7 +20,9 @@ def check_hop(transition: Transition, selection: Selection) -> list[Outcome]:
     elif old.metadata_files or new.metadata_files:  # bundles, rather than two CRD files
         reason = f"{(new if old.csv else old).path} has no CSV that loads"
         outcomes += (Skipped(rule.id, reason) for rule in HOP.rules if rule.id in selection.ids)
-    judged = JudgedHop(transition, [o for o in outcomes if isinstance(o, Finding)])
+    # What only OLM v1 objects to is its own strictness, not a break of the version's promise.
+    findings = [o for o in outcomes if isinstance(o, Finding) and not _is_only_about_v1(o)]
+    judged = JudgedHop(transition, findings)
     outcomes += run_rules(JUDGED_HOP, judged, selection, *names)
     return [o._replace(hop=transition.hop) if isinstance(o, Finding) else o for o in outcomes]
 
@@ -41,6 +45,14 @@ def _answer(aspect: Aspect, outcomes: Iterable[Outcome]) -> Answer:
     for outcome in outcomes:
         if isinstance(outcome, Finding) and aspect in outcome.breaks:
             return Answer.NO
-        if isinstance(outcome, Skipped) or aspect in outcome.may_break:
+        if isinstance(outcome, Finding):
+            is_open = aspect in outcome.may_break
+        else:
+            is_open = aspect is Aspect.OLM_V1 or not _is_only_about_v1(outcome)
+        if is_open:
             answer = Answer.UNKNOWN
     return answer
+
+
+def _is_only_about_v1(outcome: Outcome) -> bool:
+    return all_rules()[outcome.rule].target is Target.OLM_V1
