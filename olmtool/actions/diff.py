@@ -1,6 +1,6 @@
 """What changes for users between two bundles or two CRD files, and whether that hop is safe."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from olmtool.actions.check_options import CheckOptions, read_migrations
 from olmtool.actions.diff_inputs import CrdFile, open_sides, read_resources
@@ -49,6 +49,8 @@ def diff(
     unloaded = [*_loading_faults(before, selection), *_loading_faults(after, selection)]
     outcomes, answers = judge_hop(transition, selection)
     further, surely_valid = _crd_faults(transition)
+    doubts = list(_unchanged_but_doubtful(transition))
+    further, surely_valid = further + doubts, surely_valid and not doubts
     tally = None
     if resources:
         found, tally = check_resources(existing, transition)
@@ -102,6 +104,17 @@ def _crd_faults(transition: Transition) -> tuple[list[Outcome], bool]:
             surely_valid = False
         outcomes += beyond(found, known)
     return outcomes, surely_valid
+
+
+def _unchanged_but_doubtful(transition: Transition) -> Iterator[Skipped]:
+    """No rule looks at a CRD that the hop leaves alone, yet servers refuse these."""
+    updated = {new.name for _, new in crd_updates(transition)}
+    for crd in (crd for crd in transition.new.crds if crd.name not in updated):
+        if crd.is_v1beta1:
+            reason = f"{crd.name} is unchanged, but Kubernetes 1.22 and later take no v1beta1 CRD"
+            yield Skipped("crd/v1beta1", reason)
+        elif not all(version.schema.present for version in crd.versions):
+            yield Skipped("crd/schema-missing", f"{crd.name} is unchanged, but lacks a schema")
 
 
 def _with_consequences(outcome: Outcome) -> Outcome:

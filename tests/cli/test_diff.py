@@ -244,3 +244,17 @@ def test_the_body_of_a_pull_request_fits_and_keeps_names_as_text():
     assert all(
         part in body for part in ("Left out", "crd/bound-tightened", "**Verdict:** breaking")
     )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda draft: draft.crd.update(apiVersion="apiextensions.k8s.io/v1beta1"),
+        lambda draft: draft.crd_version.pop("schema"),
+    ],
+)
+def test_an_unchanged_crd_that_servers_refuse_is_not_called_safe(change):
+    releases(change)
+    result = run(sides=("new", "new"))
+    assert (result.rules, result.json["verdict"]) == ([], "undecided")
+    assert "is unchanged" in result.json["skipped"][0]["reason"]
