@@ -65,7 +65,7 @@ def _worsened(comparison: Comparison, crossing: _Crossing) -> list[SchemaChange]
     if not found:
         return []
     known = {_identity(change) for change in _old_mismatches(comparison, crossing)}
-    known.update(map(_identity, comparison.within(target.name)))
+    known.update(map(_identity, (*comparison.within(source), *comparison.within(target.name))))
     return [change for change in found if _identity(change) not in known]
 
 

@@ -202,6 +202,11 @@ CONVERSION = [
         steps(in_both(add_version, "v2"), in_new(lambda d: d.spec_schema["properties"].clear())),
         also=("crd/property-removed",),
     ),
+    passes(
+        LOSSY,
+        steps(in_old(declare, lid=TEXT), in_new(add_version, "v2", storage=True)),
+        also=("crd/property-removed",),
+    ),
     fails(
         "crd/conversion-removed",
         steps(in_both(add_version, "v2"), in_old(convert_in_crd)),
