@@ -10,7 +10,7 @@ import pytest
 
 from olmtool.crd.admission import admit, validate_value
 from olmtool.crd.compare import compare_schemas
-from olmtool.crd.values import children
+from olmtool.crd.values import EMBEDDED, children
 from tests.support.agreement import as_crd, crd_with, thing
 from tests.support.resources import ResourceGenerator
 from tests.support.schema_changes import ROWS, record, root
@@ -92,7 +92,10 @@ def kept_values(schema, generator):
     return list({json.dumps(value, sort_keys=True): value for value in kept}.values())
 
 
-def has_valid_defaults(schema):
+def is_plausible(schema):
+    """Not one of the two kinds of invalid CRD that `admit` would misjudge."""
+    if any(node.get(EMBEDDED) and "additionalProperties" in node for node in nodes(schema)):
+        return False
     defaulted = [node for node in nodes(schema) if "default" in node]
     return not any(validate_value(node, node["default"]) for node in defaulted)
 
@@ -109,7 +112,7 @@ def safe_cases():
     return [
         Case(old, new, kept_values(old, generator))
         for old, new in distinct.values()
-        if not compare_schemas(root(old), root(new)) and all(map(has_valid_defaults, (old, new)))
+        if not compare_schemas(root(old), root(new)) and all(map(is_plausible, (old, new)))
     ]
 
 
