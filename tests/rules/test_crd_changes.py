@@ -31,6 +31,7 @@ from tests.support.crd_hops import (
     transition,
 )
 from tests.support.outside import newest_bundles, unpacked
+from tests.support.schema_changes import ROWS
 
 REFUSED = {Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1}
 DROPS_UNSERVED = in_old(add_version, "v0", served=False)
@@ -61,6 +62,18 @@ def test_each_question_has_its_own_answer(change, breaks, may_break):
     assert findings
     assert {aspect for finding in findings for aspect in finding.breaks} == breaks
     assert {aspect for finding in findings for aspect in finding.may_break} == may_break
+
+
+@pytest.mark.parametrize("row", ROWS, ids=[row.name for row in ROWS])
+def test_each_schema_change_reaches_its_rule(row):
+    def change(old, new):
+        old.schema["properties"]["spec"], new.schema["properties"]["spec"] = row.old, row.new
+
+    found = [f for f in findings_in(crd_outcomes(drafted(change))) if f.rule != "crd/invalid"]
+
+    assert [finding.rule for finding in found] == ([row.rule] if row.rule else [])
+    if row.effect in ("rejects", "loses"):
+        assert found[0].severity == "error"
 
 
 def test_a_witness_works_before_the_hop_and_not_after():
