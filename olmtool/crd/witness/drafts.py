@@ -16,8 +16,9 @@ _NAME = "witness"
 
 
 class Drafter:
-    def __init__(self, gvk: Gvk, schema: Schema) -> None:
-        self.gvk, self.schema, self.builder = gvk, schema, Builder()
+    def __init__(self, gvk: Gvk, schema: Schema, fewest_items: int = 0) -> None:
+        self.gvk, self.builder = gvk, Builder(fewest_items)
+        self.schema = {**schema, EMBEDDED: True}  # CEL rules at the root see the metadata.
 
     @cached_property
     def smallest(self) -> Resource:
@@ -31,7 +32,7 @@ class Drafter:
         return next((draft for draft in drafts if not faults(self.schema, draft)), plain)
 
     def _named(self, name: str) -> Resource:
-        return self.builder.filled_object({**self.schema, EMBEDDED: False}, self._header(name))
+        return self.builder.filled_object(self.schema, self._header(name))
 
     def _header(self, name: str) -> Resource:
         kind, api_version = self.gvk.kind, self.gvk.api_version

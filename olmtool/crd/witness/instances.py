@@ -96,7 +96,8 @@ def mentioned_fields(schema: Schema, constraints: Schema) -> list[str]:
 class Builder:
     """Remembers the smallest value of each schema node, so keep one for each CRD version."""
 
-    def __init__(self) -> None:
+    def __init__(self, fewest_items: int = 0) -> None:
+        self._fewest_items = fewest_items
         self._smallest: dict[int, tuple[Schema, Any]] = {}
 
     def smallest(self, schema: Schema) -> Any:
@@ -130,8 +131,8 @@ class Builder:
             elif kind == "boolean":
                 yield from (True, False)
             elif kind == "array":
-                yield self.filled_list(schema, [])
-                yield from (self.filled_list(schema, [], size) for size in (1, 2))
+                yield self.filled_list(schema, [], self._fewest_items)
+                yield from (self.filled_list(schema, [], size) for size in (1, 0, 2))
             else:
                 yield self.filled_object(schema, {})
                 yield from self.variations(schema, rival)

@@ -21,7 +21,7 @@ _MOST_SIBLINGS = 40
 _MOST_DELETIONS = 200
 _MOST_ADDITIONS = 8
 
-_drafters: WeakKeyDictionary[Crd, dict[str, Drafter]] = WeakKeyDictionary()
+_drafters: WeakKeyDictionary[Crd, dict[str, list[Drafter]]] = WeakKeyDictionary()
 
 
 def find_witness(
@@ -43,22 +43,24 @@ def find_witness(
         return Witness()
     if change.effect is Effect.BEHAVIOUR and not change.blocks_v0:
         return Witness()
-    drafter = _drafter(old, before)
-    trial = Trial(old, before, new, after, change, drafter.path_to(change.field))
+    drafters = _drafters_of(old, before)
+    trial = Trial(old, before, new, after, change, drafters[0].path_to(change.field))
     try:
-        found = _first_witness(drafter, trial, examples)
-        if found is None:
-            return Witness(disproved=is_disproved(change))
-        found = _isolated(drafter, trial, _shrunk(drafter, trial, found))
+        for drafter in drafters:
+            if found := _first_witness(drafter, trial, examples):
+                found = _isolated(drafter, trial, _shrunk(drafter, trial, found))
+                return found._replace(resource=_unshared(found.resource))
+        return Witness(disproved=is_disproved(change))
     except RecursionError:
         return Witness(outcome="the schema is nested too deeply to build a resource")
-    return found._replace(resource=_unshared(found.resource))
 
 
-def _drafter(crd: Crd, version: CrdVersion) -> Drafter:
+def _drafters_of(crd: Crd, version: CrdVersion) -> list[Drafter]:
+    """The second leaves no list empty, since CEL rules often take an item for granted."""
     known = _drafters.setdefault(crd, {})
     if version.name not in known:
-        known[version.name] = Drafter(crd.gvk(version), version.schema.mapping)
+        gvk, schema = crd.gvk(version), version.schema.mapping
+        known[version.name] = [Drafter(gvk, schema), Drafter(gvk, schema, fewest_items=1)]
     return known[version.name]
 
 
@@ -68,7 +70,7 @@ def _first_witness(drafter: Drafter, trial: Trial, examples: Sequence[Resource])
     bases = [drafter.smallest, *islice(adopted, _MOST_EXAMPLES)]
     if trial.change.keyword == "default":
         bases += _with_siblings(drafter, trial)
-    values = suspects(drafter.builder, drafter.schema_at(trial.path), trial.change)
+    values = suspects(drafter, trial.path, trial.change)
     unverified = None
     for value in islice(values, _MOST_SUSPECTS):
         for base in bases:

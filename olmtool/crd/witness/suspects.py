@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from typing import Any
 
 from olmtool.core.yaml.reader import KeyPath
@@ -11,6 +11,7 @@ from olmtool.crd.changes import SchemaChange
 from olmtool.crd.keywords import keyword_violations
 from olmtool.crd.pruning import prune
 from olmtool.crd.values import (
+    EMBEDDED,
     INT_OR_STRING,
     LIST_MAP_KEYS,
     LIST_TYPE,
@@ -22,6 +23,7 @@ from olmtool.crd.values import (
     sequence,
 )
 from olmtool.crd.witness import scalars
+from olmtool.crd.witness.drafts import Drafter
 from olmtool.crd.witness.instances import (
     ABSENT,
     MOST_PARTS,
@@ -34,6 +36,7 @@ from olmtool.crd.witness.instances import (
 )
 
 _MOST_GUESSES = 400
+_MOST_NAMED = 5
 _LARGEST_DOMAIN = 256
 _SIZE_LIMITS = [end + unit for end in ("min", "max") for unit in ("Length", "Items", "Properties")]
 _REPORTED_AS = {
@@ -61,16 +64,19 @@ def may_prune(change: SchemaChange) -> bool:
     return change.keyword not in _REPORTED_AS
 
 
-def suspects(builder: Builder, old: Schema, change: SchemaChange) -> Iterator[Any]:
-    """Values that the field's `old` schema accepts, and its new one does not take as they are."""
+def suspects(drafter: Drafter, path: KeyPath, change: SchemaChange) -> Iterator[Any]:
+    """Values that the field's old schema accepts, and its new one does not take as they are."""
     if change.keyword in ("required", "default"):
         yield ABSENT
         return
     if change.keyword == "nullable":
         yield None
         return
-    new = _new_schema(change)
-    for value in islice(distinct(_guesses(builder, old, new)), _MOST_GUESSES):
+    builder, old, new = drafter.builder, drafter.schema_at(path), _new_schema(change)
+    # The rules of the parent may allow only the values that they name.
+    named = scalars.literals(drafter.schema_at(path[:-1]))[:_MOST_NAMED]
+    guesses = chain([builder.smallest(old)], named, _guesses(builder, old, new))
+    for value in islice(distinct(guesses), _MOST_GUESSES):
         if change.new is not None and not _is_hurt(change, new, value):
             continue
         if not faults(old, value) and (may_prune(change) or not prune(old, value).paths):
@@ -107,7 +113,7 @@ def _domain(schema: Schema) -> list[Any] | None:
 
 def _new_schema(change: SchemaChange) -> Schema:
     """Of several CEL rules, only the one that the change is about."""
-    new = dict(change.new or {})
+    new = {**(change.new or {}), **({} if change.field else {EMBEDDED: True})}
     if change.keyword == VALIDATIONS and VALIDATIONS in change.at:
         after = change.at[change.at.index(VALIDATIONS) + 1 :]
         if after and type(index := after[0]) is int:
@@ -116,14 +122,13 @@ def _new_schema(change: SchemaChange) -> Schema:
 
 
 def _is_hurt(change: SchemaChange, new: Schema, value: Any) -> bool:
-    kept, lost = prune(new, value, is_resource=not change.field)
+    kept, lost = prune(new, value)
     if lost and may_prune(change):
         return True
     return any(is_caused_by(change, (), fault) for fault in faults(new, kept))
 
 
 def _guesses(builder: Builder, old: Schema, new: Schema) -> Iterator[Any]:
-    yield builder.smallest(old)
     kinds = () if old.get("enum") else types_of(old)
     if kinds == ("array",):
         yield from _lists(builder, old, new)
@@ -133,6 +138,8 @@ def _guesses(builder: Builder, old: Schema, new: Schema) -> Iterator[Any]:
         yield from (1, 1.5, {}, [], {next(spare_keys(new)): "a"}, [{"key": "a"}])
     yield from builder.guesses(old, new)
     yield from _domain(old) or ()
+    if old.get("nullable") is True:
+        yield None
 
 
 def _lists(builder: Builder, old: Schema, new: Schema) -> Iterator[list[Any]]:

@@ -38,6 +38,8 @@ class Trial:
             return self._at_v0_gate(resource, before)
         if _needs_status_write(self.new_version, resource):
             outcome += " (on a second write, to the status subresource)"
+        if self.new_version.name != self.old_version.name:
+            outcome = f"as {self.new_version.name}, {outcome}"
         doubt = self._doubt(before, effect)
         return Witness(resource, not doubt, effect, f"{outcome}; {doubt}" if doubt else outcome)
 
