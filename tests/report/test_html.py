@@ -117,6 +117,13 @@ def test_the_worst_hop_is_open_with_its_answers_and_witness(show):
     assert page.locator("#hop article").count() == 0
 
 
+def test_a_finding_that_hops_share_is_found_from_each_of_them(show):
+    hops = (verdict(1, 3, resources=NO), verdict(2, 3, resources=NO))
+    page = show(report_of(hops, (finding(hop=hop(2, 3)),), stable="1; 2 r1; 3 r2 s1"))
+    page.click(".badge[aria-label^='1.0.0 → 3.0.0']")
+    assert "size is now at least 3" in page.inner_text("#hop details")
+
+
 def test_each_channel_is_drawn(show):
     page = show(each_verdict())
     page.select_option("#drawing", label="demo, channel fast")

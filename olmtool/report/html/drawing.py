@@ -140,5 +140,5 @@ def _ending(move: Move, lane: Lane) -> str:
     if move.fate is Fate.STRANDED:
         return f"Stranded on {end}: never reaches {lane.newest.label}."
     if move.end != lane.newest:
-        return f"Ends at {end}; a fresh install gets {lane.newest.label}."
-    return f"Ends at {end}, which is what a fresh install gets."
+        return f"Leads to {end}; a fresh install gets {lane.newest.label}."
+    return f"Leads to {end}, as a fresh install does."

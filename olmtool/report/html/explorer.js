@@ -140,7 +140,7 @@ function hopDetails(edge) {
   if (edge.answers.some(([, answer]) => answer === "unknown")) {
     notes.push("An answer is unknown where a check was skipped or could not decide.");
   }
-  if (!edge.findings.length) {
+  if (!edge.findings.length && !edge.nearby.length) {
     notes.push(["breaks", "refused"].includes(verdict)
       ? "The finding behind this verdict is not among those reported: its rule is off for this "
         + "target, or it is waived, in the baseline or already published."
@@ -151,8 +151,20 @@ function hopDetails(edge) {
     html("p", { class: "quiet" }, `Under OLM ${edge.takenBy.join(" and ")}${how}`),
     html("table", {}, ...rows),
     ...notes.map((note) => html("p", { class: "quiet" }, note)),
-    ...edge.findings.map((place) => articles[place].cloneNode(true)),
+    ...copiesOf(edge.findings),
+    ...(edge.nearby.length ? [nearbyFindings(edge, verdict)] : []),
   ];
+}
+
+const copiesOf = (places) => places.map((place) => articles[place].cloneNode(true));
+
+function nearbyFindings(edge, verdict) {
+  const target = state.drawing.nodes[edge.target].label;
+  const isOpen = verdict !== "safe" && !edge.findings.length;
+  return html("details", isOpen ? { open: "" } : {},
+    html("summary", {}, `Findings on other hops to ${target} (${edge.nearby.length})`),
+    html("p", { class: "quiet" }, "What several hops share is reported once, and names them."),
+    ...copiesOf(edge.nearby));
 }
 
 function scrollToChoice() {

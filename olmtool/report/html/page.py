@@ -79,7 +79,8 @@ def _release_notes(report: Report) -> Iterator[str]:
         yield f"<h3>{_text(heading)}</h3><ul>"
         for change in changes:
             detail = f": {_text(change.detail)}" if change.detail else ""
-            yield f"<li>{change.edit.capitalize()} <code>{_text(change.subject)}</code>{detail}</li>"
+            subject = f"<code>{_text(change.subject)}</code>"
+            yield f"<li>{change.edit.capitalize()} {subject}{detail}</li>"
         yield "</ul>"
     yield from (f"<p>{_text(line)}</p>" for line in notes.tally_lines(report.resources))
     for name, text in notes.verdict_rows(report.notes):

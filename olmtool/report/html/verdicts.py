@@ -27,23 +27,19 @@ class Judgement(NamedTuple):
     verdicts: dict[Olm, Verdict]
     findings: list[int]
     """Places in the list of findings."""
+    nearby: list[int]
+    """Those of other hops to the same release. What several hops share is reported on one."""
 
 
 class Judge:
     def __init__(self, report: Report, findings: Sequence[Finding]) -> None:
         self._verdicts = grouped(report.hops, lambda v: (v.package, v.hop.source, v.hop.target))
-        self._findings = grouped(
-            enumerate(findings),
-            lambda pair: pair[1].hop and (pair[1].hop.source, pair[1].hop.target),
-        )
+        self._into = grouped(enumerate(findings), lambda pair: pair[1].hop and pair[1].hop.target)
 
     def of(self, package: str, source: str, target: str) -> Judgement:
         checks = self._verdicts.get((package, source, target), [])
-        found = {
-            place: finding
-            for place, finding in self._findings.get((source, target), [])
-            if not finding.package or finding.package == package
-        }
+        into = {p: f for p, f in self._into.get(target, []) if f.package in (None, package)}
+        found = {p: f for p, f in into.items() if f.hop and f.hop.source == source}
         if checks:
             # A hop is checked once for each graph that has it, and the worst answer stands.
             columns = zip(*(check[2:] for check in checks), strict=True)
@@ -52,7 +48,7 @@ class Judge:
         else:
             check, answers = None, [(question, None) for question, _ in answer_rows(_NO_ANSWERS)]
         verdicts = {olm: _verdict(check, found.values(), olm) for olm in Olm}
-        return Judgement(answers, verdicts, list(found))
+        return Judgement(answers, verdicts, list(found), [p for p in into if p not in found])
 
 
 def _worst(answers: Iterable[Answer]) -> Answer:
