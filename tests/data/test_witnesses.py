@@ -16,7 +16,7 @@ from tests.support.outside import unpacked
 from tests.support.witnesses import install_all, installable, refutation
 
 FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
-SAMPLE = 40
+SAMPLE = 90
 BATCH = 50
 PROVABLE = ("type-changed", "property-removed", "required-added", "enum-narrowed")
 PROVABLE += ("bound-tightened",)
