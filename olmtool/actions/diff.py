@@ -59,8 +59,10 @@ def diff(
     answers = _amended(answers, further, set(in_doubt))
     outcomes += (_as_selected(o, hop, selection) for o in further if o.rule in selection.ids)
 
+    # Such as a version that is no longer served: every answer is yes, yet its clients break.
+    has_errors = any(isinstance(o, Finding) and o.severity is Severity.ERROR for o in outcomes)
     report = reporting.report([*unloaded, *outcomes], [before.path, after.path], {after.package})
-    notes = release_notes(transition, answers, complete=not unloaded)
+    notes = release_notes(transition, answers, complete=not unloaded, has_errors=has_errors)
     return report._replace(hops=(answers,), notes=notes, resources=tally)
 
 
@@ -77,7 +79,7 @@ def _loading_faults(bundle: Bundle, selection: Selection) -> list[Outcome]:
     if isinstance(bundle, CrdFile):
         return []
     unread = unread_manifest(bundle, CRD_KIND)
-    if bundle.csv and not unread:
+    if bundle.csv and not unread and not any(f.error for f in bundle.manifest_files):
         return []
     loading = Selection(selection.platform, _LOADING_RULES)
     found = list(run_rules(BUNDLE, bundle, loading, bundle.package or None, bundle.name or None))

@@ -38,7 +38,9 @@ class Reporting:
     ) -> Report:
         found, skipped = in_order(outcomes)
         unwaived, matches = apply_waivers(found, self._waivers)
-        judged = self.selection.ids - {skip.rule for skip in skipped}
+        # Whether a waiver for users' resources is needed depends on the files given to `diff`.
+        ran = {rule for rule in self.selection.ids if not rule.startswith("resource/")}
+        judged = ran - {skip.rule for skip in skipped}
         unused = (
             outcome
             for waiver, count in zip(self._waivers, matches, strict=True)

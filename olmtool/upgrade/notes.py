@@ -22,9 +22,15 @@ _SCOPES = {
 }
 
 
-def release_notes(transition: Transition, answers: HopVerdict, *, complete: bool) -> ReleaseNotes:
+def release_notes(
+    transition: Transition, answers: HopVerdict, *, complete: bool, has_errors: bool = False
+) -> ReleaseNotes:
     """`complete` says that both sides loaded: a file that did not would look like a removal."""
-    safety = _safety(answers, Target.OLM_V1 in transition.platform.targets)
+    safety = (
+        Safety.BREAKING
+        if has_errors
+        else _safety(answers, Target.OLM_V1 in transition.platform.targets)
+    )
     if not complete:
         return ReleaseNotes(answers, (), safety, Bump.PATCH, complete=False)
     changes = tuple(list_changes(transition.old, transition.new))

@@ -3,7 +3,7 @@ import copy
 import pytest
 
 from olmtool.crd.changes import Effect, field_text
-from olmtool.crd.compare import added_fields, compare_schemas
+from olmtool.crd.compare import compare_schemas
 from tests.support.schema_changes import (
     EITHER_SPELT_OUT,
     KEEPS,
@@ -107,12 +107,3 @@ def test_any_part_may_have_the_wrong_type():
         pairs += [(row.old, new) for new in damaged(row.new)]
         for old, new in pairs:
             assert all(change.message for change in compare(old, new))
-            assert all(field[0] == "spec" for field in added_fields(root(old), root(new)))
-
-
-def test_added_fields_are_the_topmost():
-    old = root(record({"list": array(X), "map": map_of(X)}))
-    new = root(record({"list": array(XY), "map": map_of(XY), "fresh": XY}))
-    new["properties"]["kind"] = text()
-    added = [field_text(field) for field in added_fields(old, new)]
-    assert added == ["spec.list[*].y", "spec.map.*.y", "spec.fresh"]

@@ -4,6 +4,6 @@ Each comparator claims some keywords. A difference that none claims is reported 
 so silence means safe.
 """
 
-from olmtool.crd.compare.walk import added_fields, compare_schemas
+from olmtool.crd.compare.walk import compare_schemas
 
-__all__ = ["added_fields", "compare_schemas"]
+__all__ = ["compare_schemas"]

@@ -1,19 +1,17 @@
 """Walking two schemas side by side, and handing each keyword to its comparator."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from olmtool.crd import changes
-from olmtool.crd.changes import Each, Effect, FieldPath, SchemaChange
+from olmtool.crd.changes import Each, Effect, SchemaChange
 from olmtool.crd.compare import bounds, fields, lists, logic, presence, scalars
-from olmtool.crd.compare.pair import Comparator, Pair, properties, types
+from olmtool.crd.compare.pair import Comparator, Pair, types
 from olmtool.crd.values import (
     EMBEDDED,
     INT_OR_STRING,
     LIST_MAP_KEYS,
     LIST_TYPE,
     PRESERVE_UNKNOWN,
-    RESOURCE_FIELDS,
     VALIDATIONS,
     Schema,
     mapping,
@@ -122,22 +120,3 @@ def _items(schema: Schema) -> Schema:
     """A list hands its `preserve-unknown-fields` on to its items."""
     items = mapping(schema.get("items")) or {"nullable": True}
     return items | {PRESERVE_UNKNOWN: True} if schema.get(PRESERVE_UNKNOWN) is True else items
-
-
-def added_fields(old: changes.Schema, new: changes.Schema) -> list[FieldPath]:
-    """The topmost properties that only the new root schema declares."""
-    implied = {(name,) for name in RESOURCE_FIELDS}
-    return [field for field in _added(dict(old), dict(new), ()) if field[:1] not in implied]
-
-
-def _added(old: Any, new: Any, field: FieldPath) -> Iterator[FieldPath]:
-    if old == new or type(old) is not dict or type(new) is not dict:
-        return
-    before = properties(old)
-    for name, child in properties(new).items():
-        if name in before:
-            yield from _added(before[name], child, (*field, name))
-        else:
-            yield (*field, name)
-    for keyword, step in (("items", Each.ITEM), (fields.ADDITIONAL, Each.VALUE)):
-        yield from _added(old.get(keyword), new.get(keyword), (*field, step))

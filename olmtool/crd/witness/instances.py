@@ -31,7 +31,7 @@ MOST_PARTS = 1100
 """Of a list or a map."""
 EMBEDDED_HEADER = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}
 
-_MOST_REPAIRS = 150
+_MOST_REPAIRS = 40
 _VALUES_FOR_EACH_FIELD = 4
 
 
@@ -98,7 +98,10 @@ class Builder:
 
     def __init__(self, fewest_items: int = 0) -> None:
         self._fewest_items = fewest_items
+        # Each entry holds its schema, so that the id in its key cannot be used again.
         self._smallest: dict[int, tuple[Schema, Any]] = {}
+        self._own_values: dict[tuple[int, str], tuple[Schema, list[Any]]] = {}
+        self._repairs: dict[object, tuple[Schema, dict[str, Any]]] = {}
 
     def smallest(self, schema: Schema) -> Any:
         """Shared, so never modify it. If nothing valid is found, it is merely plausible."""
@@ -192,18 +195,29 @@ class Builder:
             if key not in value and key not in fixed:
                 value[key] = self._part(schema, key)
         free = [key for key in mentioned_fields(schema, schema) if key not in fixed]
-        return self._repaired(schema, value, free) if free else value
+        if not free:
+            return value
+        asked = id(schema), identity(value), tuple(free)
+        if asked not in self._repairs:
+            self._repairs[asked] = schema, self._repaired(schema, value, free)
+        return self._repairs[asked][1]
 
     def _part(self, schema: Schema, key: str) -> Any:
         child = child_schema(schema, key)
         return "a" if child is None else self.smallest(child)
+
+    def _repair_values(self, schema: Schema, key: str) -> list[Any]:
+        """Remembered: under nested CEL rules, each level would search all below it again."""
+        if (id(schema), key) not in self._own_values:
+            self._own_values[id(schema), key] = schema, self.field_values(schema, key, schema)
+        return self._own_values[id(schema), key][1]
 
     def _repaired(self, schema: Schema, value: dict[str, Any], free: list[str]) -> dict[str, Any]:
         """Set `free` fields until combinators and rules hold, following any step that helps."""
         found = faults(schema, value)
         if not found or any(fault.holder and fault.holder[0] not in free for fault in found):
             return value
-        moves = [(key, part) for key in free for part in self.field_values(schema, key, schema)]
+        moves = [(key, part) for key in free for part in self._repair_values(schema, key)]
         moves.sort(key=lambda move: identity(move[1]) != identity(self._part(schema, move[0])))
         queue, budget = deque([(value, len(found))]), _MOST_REPAIRS
         while queue and budget > 0:

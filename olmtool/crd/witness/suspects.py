@@ -35,7 +35,8 @@ from olmtool.crd.witness.instances import (
     types_of,
 )
 
-_MOST_GUESSES = 400
+_MOST_GUESSES = 200
+_MOST_LISTS = 40
 _MOST_NAMED = 5
 _LARGEST_DOMAIN = 256
 _SIZE_LIMITS = [end + unit for end in ("min", "max") for unit in ("Length", "Items", "Properties")]
@@ -76,7 +77,9 @@ def suspects(drafter: Drafter, path: KeyPath, change: SchemaChange) -> Iterator[
     # The rules of the parent may allow only the values that they name.
     named = scalars.literals(drafter.schema_at(path[:-1]))[:_MOST_NAMED]
     guesses = chain([builder.smallest(old)], named, _guesses(builder, old, new))
-    for value in islice(distinct(guesses), _MOST_GUESSES):
+    # A guess at a list is judged by every CEL rule below it.
+    most = _MOST_LISTS if old.get("type") == "array" and change.keyword == VALIDATIONS else None
+    for value in islice(distinct(guesses), most or _MOST_GUESSES):
         if change.new is not None and not _is_hurt(change, new, value):
             continue
         if not faults(old, value) and (may_prune(change) or not prune(old, value).paths):

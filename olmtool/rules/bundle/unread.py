@@ -24,7 +24,13 @@ def unread_manifest(bundle: Bundle, kind: str) -> Skip | None:
     for file in _refused_files(bundle):
         is_blank = not file.text.strip() and not file.name.startswith(".")
         lost_its_kind = "apiVersion" in file.root and not file.root["kind"].text
-        if is_blank or lost_its_kind or kind.lower() in f"{file.name} {file.text}".lower():
+        is_garbled = file.error is not None and "kind" not in file.text
+        if (
+            is_blank
+            or is_garbled
+            or lost_its_kind
+            or kind.lower() in f"{file.name} {file.text}".lower()
+        ):
             return Skip(f"{file.path} did not load, and may hold a {kind}")
     return None
 

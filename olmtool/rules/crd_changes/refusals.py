@@ -153,11 +153,12 @@ def v1beta1(transition: Transition) -> Iterator[Fault | Skip]:
     """A hop brings no new CRD of `apiextensions.k8s.io/v1beta1`.
 
     Kubernetes 1.22 and OpenShift 4.9 removed that API, so the upgrade fails from there on. It is
-    a warning for an older `--kube-version`, and for a bundle when none is given, since the bundle
-    may be meant for older clusters. `validate` reports it as `api/removed` instead.
+    a warning for an older `--kube-version`, and for a bundle whose `minKubeVersion` allows older
+    clusters. `validate` reports it as `api/removed` instead.
     """
-    kube = transition.platform.kube_version
-    is_gone = (kube.major, kube.minor) >= _V1BETA1_REMOVED if kube else not transition.new.csv
+    kube, csv = transition.platform.kube_version, transition.new.csv
+    oldest = kube or (csv and parse_tolerant_version(csv.spec["minKubeVersion"].text))
+    is_gone = (oldest.major, oldest.minor) >= _V1BETA1_REMOVED if oldest else not csv
     added = []
     for old, new in (update for update in crd_updates(transition) if update.new.is_v1beta1):
         if not (old and old.is_v1beta1):

@@ -248,7 +248,7 @@ REFUSALS = [
     fails("crd/invalid", in_new(version, schema=None), "schema"),
     fails("crd/invalid", in_new(version, served="yes please"), "served"),
     passes("crd/invalid", steps(in_both(declare, spout=INVALID_FIELDS["type"]), GAINS_LID)),
-    fails("crd/v1beta1", in_new(as_v1beta1), "1.22", at="v1beta1", severity="warning"),
+    fails("crd/v1beta1", in_new(as_v1beta1), "1.22", at="v1beta1"),
     skips("crd/v1beta1", steps(GAINS_LID, in_both(as_v1beta1)), "stays v1beta1"),
     passes("crd/v1beta1", in_old(as_v1beta1), also=("crd/pruning-enabled",)),
     fails(
