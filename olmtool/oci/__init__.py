@@ -1,0 +1,1 @@
+"""Container images: building, storing and unpacking them, and talking to registries."""
