@@ -23,3 +23,5 @@ class Platform(NamedTuple):
     """From `--target openshift:4.N`."""
     categories: tuple[str, ...] | None = None
     """A hub's own list of categories, which replaces the standard one."""
+    online: bool = False
+    """From `--online`: whether registries may be asked about the images that a bundle names."""
