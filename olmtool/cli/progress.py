@@ -1,5 +1,6 @@
 """A progress bar on stderr, for a person at a terminal."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -31,14 +32,45 @@ def progress_bar(title: str) -> Iterator[_Update | None]:
 
 
 @contextmanager
-def _rich_bar(title: str, total: int) -> Iterator[_Update]:
+def transfer_bar() -> Iterator[_Update | None]:
+    """The same for bytes, from any thread. It shows only while some are on their way, so that
+    what a command prints afterwards is not drawn over."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield None
+        return
+    import threading
+
+    lock, owner = threading.Lock(), os.getpid()
+    with ExitStack() as stack:
+        draw: _Update | None = None
+        drawn_at = 0.0
+
+        def update(done: int, total: int) -> None:
+            nonlocal draw, drawn_at
+            if os.getpid() != owner:  # a forked worker
+                return
+            with lock:
+                if done >= total:
+                    stack.close()
+                    draw = None
+                elif time.monotonic() - drawn_at >= _SECONDS_BETWEEN_FRAMES:
+                    bar = _rich_bar("transferring", total, in_bytes=True)
+                    draw = draw or stack.enter_context(bar)
+                    draw(done, total)
+                    drawn_at = time.monotonic()
+
+        yield update
+
+
+@contextmanager
+def _rich_bar(title: str, total: int, *, in_bytes: bool = False) -> Iterator[_Update]:
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+    from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progress
 
     bar = Progress(
         title,
         BarColumn(),
-        MofNCompleteColumn(),
+        DownloadColumn() if in_bytes else MofNCompleteColumn(),
         console=Console(stderr=True),
         transient=True,
         # No thread and no proxy streams: worker processes may be forked while the bar shows.

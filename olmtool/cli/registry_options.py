@@ -1,0 +1,69 @@
+"""The options of every command that may reach a registry."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from olmtool.cli.progress import transfer_bar
+from olmtool.oci.access import RegistryAccess
+
+_FLAGS = "olmtool.registry"
+
+
+def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:
+    context.meta.setdefault(_FLAGS, {})[option.name] = value
+
+
+_option = functools.partial(click.option, expose_value=False, callback=_remember)
+
+_OPTIONS = (
+    _option(
+        "--plain-http",
+        is_flag=True,
+        help="Reach registries without TLS. One on loopback needs no flag.",
+    ),
+    _option("--use-http", is_flag=True, hidden=True),  # opm's name for it
+    _option("--skip-tls-verify", is_flag=True, help="Accept any certificate from a registry."),
+    _option(
+        "--ca-file",
+        metavar="FILE",
+        type=click.Path(exists=True, dir_okay=False),
+        help="Trust the certificate authorities in this PEM file.",
+    ),
+)
+
+
+def registry_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command takes no argument for them: they set up `sources.images.shared_registry`."""
+
+    @functools.wraps(command)
+    def with_registry(*args: Any, **kwargs: Any) -> None:
+        from olmtool.sources.images import use_registry
+
+        context = click.get_current_context()
+        flags = context.meta[_FLAGS]
+        with transfer_bar() as on_transfer:
+            # Only the settings are kept. The client is made when an image is first asked for.
+            use_registry(
+                RegistryAccess(
+                    plain_http=flags["plain_http"] or flags["use_http"],
+                    skip_tls_verify=flags["skip_tls_verify"],
+                    ca_file=flags["ca_file"],
+                    use_cache=not context.params.get("no_cache"),
+                    on_note=print_note,
+                    on_transfer=on_transfer,
+                )
+            )
+            command(*args, **kwargs)
+
+    for option in reversed(_OPTIONS):
+        with_registry = option(with_registry)
+    return with_registry
+
+
+def print_note(text: str) -> None:
+    from olmtool.report.wording import one_line
+
+    click.echo(f"note: {one_line(text)}", err=True)
