@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import outside
 
-pytest_plugins = ["tests.support.apiserver"]
+pytest_plugins = ["tests.support.apiserver", "tests.support.registry"]
 
 settings.register_profile(
     "seeded",
@@ -26,8 +26,12 @@ def _isolated_from_the_user(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith("OLMTOOL_") and not name.startswith("OLMTOOL_TEST_"):
                 patch.delenv(name)
-        patch.delenv("SOURCE_DATE_EPOCH", raising=False)
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        for name in ("SOURCE_DATE_EPOCH", "DOCKER_HOST", "DOCKER_AUTH_CONFIG"):
+            patch.delenv(name, raising=False)
+        # No test may find the user's cache or registry logins.
+        for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "DOCKER_CONFIG"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        patch.setenv("REGISTRY_AUTH_FILE", str(tmp_path_factory.mktemp("logins") / "auth.json"))
         # In the checkout, a command would read its olmtool.yaml and write over its bundle.
         patch.chdir(tmp_path_factory.mktemp("cwd"))
         yield
