@@ -1,0 +1,178 @@
+"""Writing an image to one repository: blobs, then manifests by digest, and the tags last."""
+
+import random
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode, urljoin
+
+from olmtool.core.errors import OlmtoolError
+from olmtool.core.image_reference import ImageReference
+from olmtool.oci.content import Blob
+from olmtool.oci.download import ACCEPT_MANIFESTS
+from olmtool.oci.image import Artifact, Image, Index
+from olmtool.oci.progress import Progress
+from olmtool.oci.transport import RegistryError, Transport, canonical, failure
+
+if TYPE_CHECKING:
+    from requests import Response
+
+_PARALLEL_UPLOADS = 4
+_ATTEMPTS = 4
+_PAUSE_SECONDS = 0.25
+# Beside the passing faults: 404 and 416 say that the registry has lost track of the upload.
+_WORTH_RESTARTING = (404, 408, 416, 429, 500, 502, 503, 504)
+
+
+class Upload:
+    """One push. `reference` is canonical."""
+
+    def __init__(self, reference: ImageReference, transport: Transport, progress: Progress) -> None:
+        self._reference = reference
+        self._base = f"/v2/{reference.path}"
+        self._transport = transport
+        self._progress = progress
+        self._stopped = threading.Event()
+
+    def run(self, artifact: Artifact, tags: Sequence[str]) -> None:
+        parts = list(_children_first(artifact))
+        images = [part for part in parts if isinstance(part, Image)]
+        blobs = {b.descriptor.digest: b for image in images for b in (*image.layers, image.config)}
+        self._send_all(list(blobs.values()))
+        for part in parts:
+            self._put_manifest(part, part.descriptor.digest)
+        for tag in tags:
+            self._put_manifest(artifact, tag)
+
+    def _send_all(self, blobs: Sequence[Blob]) -> None:
+        from concurrent.futures import ThreadPoolExecutor, as_completed
+
+        with ThreadPoolExecutor(_PARALLEL_UPLOADS) as pool:
+            try:
+                for finished in as_completed([pool.submit(self._send, blob) for blob in blobs]):
+                    finished.result()
+            finally:
+                # After a failure or Ctrl-C, the other uploads end at their next chunk.
+                self._stopped.set()
+
+    def _send(self, blob: Blob) -> None:
+        """What a broken upload left is unknown, so each attempt starts by asking for the blob."""
+        for attempt in range(1, _ATTEMPTS + 1):
+            if self._stopped.is_set() or self._has(blob) or not (url := self._start(blob)):
+                return
+            if not (error := self._put_blob(blob, url)):
+                return
+            if attempt < _ATTEMPTS:
+                self._stopped.wait(_PAUSE_SECONDS * 2 ** (attempt - 1) * random.uniform(0.5, 1))
+        if error and not self._has(blob):
+            raise error
+
+    def _has(self, blob: Blob) -> bool:
+        url = f"{self._base}/blobs/{blob.descriptor.digest}"
+        return self._request("HEAD", url).status_code == 200
+
+    def _start(self, blob: Blob) -> str | None:
+        """Where to send the bytes, or None if the registry has mounted them."""
+        response = self._mount(blob)
+        if response is not None and response.status_code == 201:
+            return None
+        if response is None or response.status_code != 202:
+            response = self._request("POST", f"{self._base}/blobs/uploads/")
+        if response.status_code != 202:
+            raise failure(response, f"push to {self._reference.repository}")
+        # The query holds the registry's own state, and must stay as it is.
+        if location := response.headers.get("Location"):
+            with suppress(ValueError):
+                url = urljoin(response.url, location)
+                digest = urlencode({"digest": blob.descriptor.digest})
+                return f"{url}{'&' if '?' in url else '?'}{digest}"
+        raise RegistryError(
+            f"{self._reference.host} did not say where to upload to",
+            "check that it is a container registry, and that no proxy drops the Location header",
+        )
+
+    def _mount(self, blob: Blob) -> "Response | None":
+        origin = canonical(blob.origin) if blob.origin else None
+        if not origin or origin.host != self._reference.host or origin.path == self._reference.path:
+            return None
+        query = urlencode({"mount": blob.descriptor.digest, "from": origin.path})
+        try:
+            url = f"{self._base}/blobs/uploads/?{query}"
+            return self._request("POST", url, also_pull=[origin.path], retry=False)
+        except RegistryError:
+            return None  # a plain upload follows, which reports whatever is really wrong
+
+    def _put_blob(self, blob: Blob, url: str) -> RegistryError | None:
+        """Returns a failure that another attempt may get past, and raises any other."""
+        try:
+            response = self._request(
+                "PUT",
+                url,
+                headers={"Content-Type": "application/octet-stream"},
+                body=partial(self._body, blob),
+                length=blob.descriptor.size,
+                retry=False,
+            )
+        except _SourceError as unreadable:
+            raise unreadable.error from None
+        except RegistryError as dropped:
+            return dropped
+        if response.status_code == 201:
+            return None
+        error = failure(response, f"push {blob.descriptor.digest} to {self._reference.repository}")
+        if response.status_code not in _WORTH_RESTARTING:
+            raise error
+        return error
+
+    def _body(self, blob: Blob) -> Iterator[bytes]:
+        """The last chunk waits for the digest check, so wrong content never arrives whole."""
+        held = b""
+        try:
+            for chunk in self._progress.counting(blob.chunks(), blob.descriptor.size):
+                if self._stopped.is_set():
+                    raise RegistryError("the push was stopped", "push again")
+                if chunk:
+                    if held:
+                        yield held
+                    held = chunk
+        except OlmtoolError as error:
+            raise _SourceError(error) from None
+        yield held
+
+    def _put_manifest(self, artifact: Artifact, name: str) -> None:
+        url, digest = f"{self._base}/manifests/{name}", artifact.descriptor.digest
+        # A registry with immutable tags refuses even the same content again.
+        present = self._request("HEAD", url, headers=ACCEPT_MANIFESTS)
+        if present.status_code == 200 and present.headers.get("Docker-Content-Digest") == digest:
+            return
+        target = f"{self._reference.repository}{'@' if name == digest else ':'}{name}"
+        headers = {"Content-Type": artifact.descriptor.media_type}
+        response = self._request("PUT", url, headers=headers, body=artifact.manifest)
+        if response.status_code not in (200, 201, 202):
+            raise failure(response, f"push {target}")
+        stored = response.headers.get("Docker-Content-Digest", "")
+        if stored.startswith("sha256:") and stored != digest:
+            raise RegistryError(
+                f"{target} was stored under another digest than {digest}",
+                "the registry, or a proxy on the way, rewrites manifests: try the other"
+                " family of media types, or another registry",
+            )
+
+    def _request(self, method: str, url: str, **options: Any) -> "Response":
+        return self._transport.request(method, self._reference, url, push=True, **options)
+
+
+class _SourceError(Exception):
+    """Reading the blob failed, which sending it again would not mend."""
+
+    def __init__(self, error: OlmtoolError) -> None:
+        self.error = error
+
+
+def _children_first(artifact: Artifact) -> Iterator[Artifact]:
+    if isinstance(artifact, Index):
+        for entry in artifact.entries:
+            yield from _children_first(artifact.child(entry))
+    yield artifact
