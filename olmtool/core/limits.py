@@ -7,3 +7,11 @@ MAX_NESTING = 128
 
 MAX_ALIASED_VALUES = 500_000
 """Values that the aliases of one YAML file may expand to."""
+
+MAX_LAYER_BYTES = 8 * 1024 * 1024 * 1024
+"""One layer of an image, unpacked. It is streamed, so this bounds time rather than memory."""
+
+MAX_LAYER_ENTRIES = 500_000
+
+MAX_UNPACKED_BYTES = 1024 * 1024 * 1024
+"""The files that are read from one image into memory."""

@@ -1,0 +1,34 @@
+"""Like `olmtool.core.files`, for content that is too large to hold in memory."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from olmtool.core.errors import OutputError
+from olmtool.core.location import Location
+from olmtool.core.tree import display_path
+
+
+@contextmanager
+def replacing(directory: Path, names: Sequence[str]) -> Iterator[Path]:
+    """Yields a folder in which to make `names`, which then replace those of `directory`.
+
+    After a failure, `directory` is as it was.
+    """
+    from olmtool.core.staging import _move_in, _new, _staging_area
+
+    targets = [Path(os.path.realpath(directory), name) for name in names]
+    try:
+        with _staging_area(targets[0].parent), ExitStack() as undo:
+            yield _new(targets[0]).parent
+            for target in targets:
+                _move_in(target, undo)
+            undo.pop_all()
+    except OSError as error:
+        shown = display_path(targets[0] if len(targets) == 1 else directory)
+        raise OutputError(
+            f"cannot write {shown}: {error.strerror or error}",
+            "nothing was changed; check the path, its permissions and the free space",
+            Location(shown),
+        ) from None

@@ -1,0 +1,169 @@
+"""Images on disk: an OCI layout, or a tar of one that `docker load` takes too."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from olmtool.core.errors import OutputError
+from olmtool.core.files import STAGING_DIR, can_swap
+from olmtool.core.image_reference import ImageReference
+from olmtool.core.replacing import replacing
+from olmtool.core.tree import display_path
+from olmtool.oci.content import Blob, Descriptor, ImageError
+from olmtool.oci.image import Artifact, Image, canonical_json, one_image, read_artifact
+from olmtool.oci.layout_store import DOCKER_MANIFEST, INDEX, MARKER, LayoutStore, blob_path
+from olmtool.oci.media_types import OCI
+
+_TAG = "org.opencontainers.image.ref.name"
+_FULL_NAME = "io.containerd.image.name"
+_JSON = "application/json"
+_ENTRIES = ("blobs", MARKER, INDEX, DOCKER_MANIFEST)
+
+
+def save(artifact: Artifact, path: Path, names: Sequence[ImageReference]) -> None:
+    """A path that ends in `.tar` becomes a tar. Only an earlier image is ever replaced."""
+    as_tar = path.suffix.lower() == ".tar"
+    real = Path(os.path.realpath(path))
+    if not _may_replace(real, as_tar):
+        kind = "the tar of an image" if as_tar else "a directory with only an OCI layout in it"
+        message = f"{display_path(path)} exists, and is not {kind}"
+        raise OutputError(message, "choose another path, or remove what is there")
+    if as_tar:
+        with replacing(real.parent, [real.name]) as staged, (staged / real.name).open("wb") as out:
+            write_tar(artifact, out, names)
+    elif can_swap(real):
+        with replacing(real.parent, [real.name]) as staged:
+            _write_directory(artifact, staged / real.name, names)
+    else:
+        with replacing(real, _ENTRIES) as staged:
+            _write_directory(artifact, staged, names)
+
+
+def write_tar(artifact: Artifact, stream: IO[bytes], names: Sequence[ImageReference]) -> None:
+    """Of several platforms, an engine that cannot keep an index loads linux/amd64 or the first."""
+    import tarfile
+
+    files = {DOCKER_MANIFEST: _docker_manifest(artifact, names), **_files(artifact, names)}
+    for name, blob in files.items():
+        member = tarfile.TarInfo(name)
+        member.size = blob.descriptor.size
+        stream.write(member.tobuf(tarfile.PAX_FORMAT))
+        for chunk in blob.chunks():
+            stream.write(chunk)
+        stream.write(bytes(-member.size % tarfile.BLOCKSIZE))
+    stream.write(bytes(2 * tarfile.BLOCKSIZE))
+
+
+def load(path: Path, tag: str = "") -> Artifact:
+    """Also reads the tar of `docker save`. `tag` chooses among several images."""
+    store = LayoutStore(path)
+    if not store.has(INDEX):
+        return _load_docker_archive(store, tag)
+    index = store.document(INDEX)
+    entries = [
+        entry
+        for entry in index.root["manifests"]
+        if not tag or tag in (entry["annotations"][key].text for key in (_TAG, _FULL_NAME))
+    ]
+    by_digest = {found.digest: found for found in map(Descriptor.read, entries)}
+    if len(by_digest) == 1:
+        return read_artifact(store.manifest(*by_digest.values()).read(), store, store.name)
+    platforms = {found.platform for found in by_digest.values() if found.platform}
+    if not tag and len(platforms) == len(by_digest) > 1:
+        return read_artifact(index.content, store, store.name)
+    raise _not_one_image(store, len(by_digest), tag)
+
+
+def _load_docker_archive(store: LayoutStore, tag: str) -> Image:
+    """It has no manifest, so the digest is not the one that the image has in a registry."""
+    if not store.has(DOCKER_MANIFEST):
+        message = f"{store.name} is not an OCI layout: it has no {INDEX}"
+        raise ImageError(message, "give the directory or the tar that an image was saved to")
+    entries = [
+        entry
+        for entry in store.document(DOCKER_MANIFEST).root
+        if not tag or any(f":{name}".endswith(f":{tag}") for name in entry["RepoTags"].texts)
+    ]
+    if len(entries) != 1:
+        raise _not_one_image(store, len(entries), tag)
+    layers = [store.layer(name) for name in entries[0]["Layers"].texts]
+    return Image.of(OCI, store.document(entries[0]["Config"].text).root.mapping, layers)
+
+
+def _not_one_image(store: LayoutStore, count: int, tag: str) -> ImageError:
+    message = f"{store.name} holds {count or 'no'} images" + (f" tagged {tag}" if tag else "")
+    return ImageError(message, "save the image that you mean to a layout of its own")
+
+
+def _may_replace(path: Path, as_tar: bool) -> bool:
+    try:
+        if not path.exists():
+            return True
+        if as_tar:
+            return path.is_file() and (not path.stat().st_size or _is_image_tar(path))
+        held = set(os.listdir(path)) - {STAGING_DIR}
+    except (OSError, ImageError):
+        return False
+    return not held or (MARKER in held and held <= set(_ENTRIES))
+
+
+def _is_image_tar(path: Path) -> bool:
+    store = LayoutStore(path)
+    return store.has(MARKER) or bool(store.document(DOCKER_MANIFEST).root[0]["Layers"])
+
+
+def _write_directory(artifact: Artifact, root: Path, names: Sequence[ImageReference]) -> None:
+    for name, blob in _files(artifact, names).items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        with (root / name).open("wb") as stream:
+            stream.writelines(blob.chunks())
+
+
+def _files(artifact: Artifact, names: Sequence[ImageReference]) -> dict[str, Blob]:
+    entry = artifact.descriptor.as_json()
+    named = [
+        {**entry, "annotations": {_TAG: name.tag, _FULL_NAME: _full_name(name)}}
+        for name in _tagged(names)
+    ]
+    index = {"schemaVersion": 2, "mediaType": OCI.index_type, "manifests": named or [entry]}
+    return {
+        MARKER: _json({"imageLayoutVersion": "1.0.0"}),
+        INDEX: _json(index),
+        **{blob_path(blob.descriptor): blob for blob in _blobs(artifact)},
+    }
+
+
+def _blobs(artifact: Artifact) -> Iterator[Blob]:
+    yield Blob.of(artifact.descriptor.media_type, artifact.manifest)
+    if isinstance(artifact, Image):
+        yield from (artifact.config, *artifact.layers)
+    else:
+        for entry in artifact.entries:
+            yield from _blobs(artifact.child(entry))
+
+
+def _docker_manifest(artifact: Artifact, names: Sequence[ImageReference]) -> Blob:
+    image = one_image(artifact, "the image")
+    entry = {
+        "Config": blob_path(image.config.descriptor),
+        "RepoTags": [str(name) for name in _tagged(names)],
+        "Layers": [blob_path(layer.descriptor) for layer in image.layers],
+    }
+    return _json([entry])
+
+
+def _tagged(names: Sequence[ImageReference]) -> list[ImageReference]:
+    tags = (n._replace(tag=n.tag or "latest", digest="") for n in names if n.tag or not n.digest)
+    return list(dict.fromkeys(tags))
+
+
+def _full_name(name: ImageReference) -> str:
+    """containerd stores the name as it is, and Docker looks for the long form."""
+    host = name.host or "docker.io"
+    path = f"library/{name.path}" if host == "docker.io" and "/" not in name.path else name.path
+    return f"{host}/{path}:{name.tag}"
+
+
+def _json(value: Any) -> Blob:
+    return Blob.of(_JSON, canonical_json(value))
