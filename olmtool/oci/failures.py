@@ -1,0 +1,94 @@
+"""What goes wrong with a registry, put in words that hold no secret."""
+
+import json
+import re
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from olmtool.core.errors import OlmtoolError
+
+if TYPE_CHECKING:
+    from requests import Response
+
+RETRY_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
+_secrets: set[str] = set()
+
+
+class RegistryError(OlmtoolError):
+    """A registry could not be reached, or did not do what was asked."""
+
+
+class LoginError(RegistryError):
+    """A login is missing, unreadable or refused."""
+
+
+class ConnectionLost(RegistryError):
+    """No complete answer came, and another try may go better."""
+
+
+class RegistryTimeout(ConnectionLost):
+    """The other side went silent."""
+
+
+def keep_secret(*values: str) -> None:
+    """Servers quote requests in their errors, so whatever was sent is struck from their words."""
+    _secrets.update(filter(None, values))
+
+
+def printable(text: str) -> str:
+    """A server's words on one short line, less secrets and query strings."""
+    for secret in sorted(_secrets.copy(), key=len, reverse=True):
+        text = text.replace(secret, "***")
+    text = re.sub(r"\?\S+", "?***", text)
+    return "".join(c if c.isprintable() else " " for c in text[:400]).strip()
+
+
+def server_of(url: str) -> str:
+    """The host and port, which is all of a URL that is safe to show."""
+    return printable(urlsplit(url).netloc.rpartition("@")[2])
+
+
+def json_object(content: bytes) -> dict[str, Any]:
+    """Empty for anything else. A parser's own error would carry the content with it."""
+    try:
+        value = json.loads(content)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def answer_of(response: "Response") -> str:
+    """Other bodies than a registry's are left out: storage services quote signatures in theirs."""
+    status = response.status_code
+    phrase = next((known.phrase for known in HTTPStatus if known == status), "")
+    errors = json_object(response.content).get("errors")
+    said = "; ".join(
+        ": ".join(str(error[key]) for key in ("code", "message") if error.get(key))
+        for error in (errors if isinstance(errors, list) else [])
+        if isinstance(error, dict)
+    )
+    answer = f"{server_of(response.url)} answered {status} {phrase}".rstrip()
+    return f"{answer} ({printable(said)})" if said else answer
+
+
+def failure(response: "Response", doing: str) -> RegistryError:
+    """`doing` completes "cannot ...", as in "pull quay.io/acme/bundle:v1"."""
+    message = f"cannot {doing}: {answer_of(response)}"
+    if response.status_code == 429:
+        for header in ("Retry-After", "RateLimit-Remaining"):
+            if header in response.headers:
+                message += f"; {header}: {printable(response.headers[header])}"
+    return RegistryError(message, _advice(response.status_code))
+
+
+def _advice(status: int) -> str:
+    if status in (401, 403):
+        return "check that the repository exists, and that your login has the right to do this"
+    if status == 404:
+        return "check the name and the tag; some registries need a repository to be created first"
+    if status == 429:
+        return "the registry limits requests: wait, or log in for a higher limit"
+    if status in RETRY_STATUSES:
+        return "the registry is in trouble: try again later"
+    return "check the reference, and that the registry accepts this kind of image"
