@@ -9,10 +9,13 @@ from olmtool.cli.common import LazyGroup, verbose_option
     cls=LazyGroup,
     lazy={
         "add": "olmtool.cli.catalog_edit:add",
+        "build": "olmtool.cli.catalog_image:build",
         "deprecate": "olmtool.cli.catalog_edit:deprecate",
         "filter": "olmtool.cli.catalog_prune:filter_",
         "init": "olmtool.cli.catalog_edit:init",
         "list": "olmtool.cli.catalog_list:list_",
+        "pull": "olmtool.cli.catalog_image:pull",
+        "push": "olmtool.cli.catalog_image:push",
         "remove": "olmtool.cli.catalog_prune:remove",
         "render": "olmtool.cli.catalog_render:render",
     },

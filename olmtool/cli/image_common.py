@@ -1,0 +1,183 @@
+"""What `build`, `push` and `pull` share between bundles and catalogs."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from olmtool.actions.build_image import Built
+from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.image_options import ImageOptions, image_names, parse_labels, parse_platforms
+from olmtool.actions.pull_image import Kind, pull_image
+from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
+from olmtool.cli.config_options import config_option, variant_option
+from olmtool.cli.registry_options import print_note
+from olmtool.cli.report_options import target_option
+from olmtool.core.config import Config, load_config
+from olmtool.core.errors import UsageError
+from olmtool.core.findings import Report
+from olmtool.core.image_reference import ImageReference
+from olmtool.oci.image import Artifact, images_in
+from olmtool.oci.media_types import FAMILIES
+from olmtool.report.formats import format_report
+from olmtool.report.wording import count, one_line, totals
+
+Flags = dict[str, Any]
+_Command = Callable[..., None]
+_Result = TypeVar("_Result")
+
+
+def _together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+_format_option = click.option(
+    "--format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="What stdout gets. Default: text, which is the digest alone.",
+)
+
+no_cache_option = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+
+image_options = _together(
+    click.option("-t", "--tag", metavar="TAG", multiple=True, help="Another tag. Repeatable."),
+    click.option("--label", metavar="KEY=VALUE", multiple=True, help="Another label. Repeatable."),
+    click.option(
+        "--platform",
+        metavar="OS/ARCH",
+        multiple=True,
+        help="Repeatable. Default: each of the base's, or linux/amd64 without a base.",
+    ),
+    click.option(
+        "--media-types",
+        type=click.Choice(list(FAMILIES)),
+        help="Default: the base's, or docker without a base.",
+    ),
+    click.option("--no-validate", is_flag=True, help="Do not validate DIR first."),
+    target_option,
+    _format_option,
+    config_option,
+    variant_option,
+    verbose_option,
+)
+
+destination_options = _together(
+    click.option(
+        "-o",
+        "--output",
+        metavar="PATH",
+        type=click.Path(path_type=Path),
+        help="Write an OCI layout or, if PATH ends in .tar, a file for `docker load`.",
+    ),
+    click.option("--load", is_flag=True, help="Load the image into the local Docker engine."),
+)
+
+pull_options = _together(
+    click.argument("reference", metavar="REF"),
+    click.argument("directory", metavar="DIR", type=click.Path()),
+    click.option("--force", is_flag=True, help="Replace all that DIR holds."),
+    _format_option,
+    no_cache_option,
+    verbose_option,
+)
+
+
+def read_image_options(flags: Flags) -> tuple[ImageOptions, Config]:
+    options = ImageOptions(
+        parse_labels(flags["label"]),
+        parse_platforms(flags["platform"]),
+        FAMILIES.get(flags["media_types"]),
+        None if flags["no_validate"] else CheckOptions(targets=flags["target"]),
+    )
+    return options, load_config(flags["config"], flags["variant"])
+
+
+def names_to_save(directory: str, reference: str | None, flags: Flags) -> list[ImageReference]:
+    """Fails now for a build that would have nowhere to go."""
+    output = flags["output"]
+    if not (output or flags["load"]):
+        advice = "pass --output PATH or --load, or use `push` to send it to a registry"
+        raise UsageError("the image has nowhere to go", advice)
+    if output and output.resolve().is_relative_to(Path(directory).resolve()):
+        advice = "write it elsewhere, or the next build would take it for content"
+        raise UsageError(f"--output {output} is inside {directory}", advice)
+    if reference is None and (flags["load"] or flags["tag"]):
+        raise UsageError("--load and --tag need the image's name", "give REF after DIR")
+    return [] if reference is None else image_names(reference, flags["tag"])
+
+
+def if_valid(report: Report | None, result: _Result | None, flags: Flags) -> _Result:
+    """Exits with the findings if there is no result. As text they keep out of the digest's way."""
+    if report and (result is None or is_verbose()):
+        as_json = result is None and flags["format"] == "json"
+        document = format_report(report, "json" if as_json else "text", verbose=is_verbose())
+        click.echo(document.encode() if as_json else document, err=not as_json)
+    elif report and report.findings:
+        print_note(f"validation passed with {totals(report)}; --verbose shows them")
+    if result is None:
+        click.echo("nothing was built; --no-validate builds it as it is", err=True)
+        raise click.exceptions.Exit(FINDINGS)
+    return result
+
+
+def finish_build(built: Built, names: Sequence[ImageReference], flags: Flags) -> None:
+    artifact = if_valid(built.report, built.artifact, flags)
+    if output := flags["output"]:
+        from olmtool.oci.layout import save
+
+        save(artifact, output, names)
+        say(f"wrote {output}")
+    if flags["load"]:
+        from olmtool.oci.engine import load_image
+
+        load_image(artifact, names)
+        say(f"loaded {', '.join(map(str, names))}")
+    print_result(artifact.descriptor.digest, flags, _described(artifact, names))
+
+
+def finish_push(kind: Kind, built: Built, names: Sequence[ImageReference], flags: Flags) -> None:
+    from olmtool.actions.push_image import push_bundle, push_catalog
+    from olmtool.sources.images import shared_registry
+
+    artifact = if_valid(built.report, built.artifact, flags)
+    push = push_bundle if kind == "bundle" else push_catalog
+    pushed = push(artifact, names, shared_registry(), force=flags["force"])
+    for name in names:
+        say(f"pushed {name}" if name in pushed.changed else f"{name} is up to date")
+    pinned = names[0]._replace(tag="", digest=pushed.digest)
+    outcome = {"reference": str(pinned), "changed": list(map(str, pushed.changed))}
+    print_result(pushed.digest, flags, _described(artifact, names) | outcome)
+
+
+def run_pull(kind: Kind, reference: str, directory: str, flags: Flags) -> None:
+    if not directory:
+        raise UsageError("DIR is empty", "name the directory to write")
+    pulled = pull_image(kind, reference, Path(directory), force=flags["force"])
+    say(f"wrote {count(len(pulled.files), 'file')} to {directory}")
+    details = {"digest": pulled.digest, "directory": directory, "files": pulled.files}
+    print_result(pulled.digest, flags, details)
+
+
+def print_result(text: str, flags: Flags, details: dict[str, Any]) -> None:
+    click.echo(json.dumps(details, indent=2) if flags["format"] == "json" else text)
+
+
+def say(text: str) -> None:
+    click.echo(one_line(text), err=True)
+
+
+def _described(artifact: Artifact, names: Sequence[ImageReference]) -> dict[str, Any]:
+    return {
+        "digest": artifact.descriptor.digest,
+        "mediaType": artifact.descriptor.media_type,
+        "platforms": [str(image.platform) for image in images_in(artifact)],
+        "names": list(map(str, names)),
+    }
