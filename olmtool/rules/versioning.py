@@ -50,7 +50,12 @@ def published_release_changed(upgrades: Upgrades) -> Iterator[Fault]:
 def _change(old: Release, new: Release, mode: Mode) -> str:
     before, after = old.content, new.content
     if isinstance(before, CatalogBundle) and isinstance(after, CatalogBundle):
-        return f"the image {before.image}" if before.image != after.image else ""
+        if before.image == after.image:
+            return ""
+        from olmtool.catalog.edit_templates import UNKNOWN_IMAGE
+
+        is_known = UNKNOWN_IMAGE not in (before.image, after.image)
+        return f"the image {before.image}" if is_known else ""
     # A lone bundle, such as the base branch's, is expected to change between releases.
     if isinstance(before, Bundle) and isinstance(after, Bundle) and mode is not Mode.CATALOG:
         contents = [[file.content for file in b.manifest_files] for b in (before, after)]

@@ -42,7 +42,7 @@ def catalog(path, *entries, package=PACKAGE):
         value = {"packageName": package, "version": f"1.{minor}.0"}
         objects.append(
             {"schema": "olm.bundle", "package": package, "name": name(minor)}
-            | {"image": f"example.com/b:{minor}"}
+            | {"image": f"example.com/b:v1.{minor}.0"}
             | {"properties": [{"type": "olm.package", "value": value}]}
         )
     Path(path).mkdir(exist_ok=True)
