@@ -10,6 +10,7 @@ from olmtool.core.location import Location
 from olmtool.core.tree import MemoryTree, Tree
 from olmtool.core.yaml.positions import Position
 from olmtool.crd.model import CRD_KIND
+from olmtool.sources.images import is_surely_image, names_image
 from olmtool.sources.resolve import open_path
 
 _EXPECTED = "give two bundles (directories that hold manifests/ and metadata/) or two files of CRDs"
@@ -72,7 +73,8 @@ def read_resources(arguments: Sequence[str]) -> list[Node]:
 
 
 def _open_side(argument: str, other: str) -> Bundle:
-    found = _open(argument, _EXPECTED, "." if other.startswith("git:") else other)
+    is_on_disk = not (other.startswith("git:") or names_image(other))
+    found = _open(argument, _EXPECTED, other if is_on_disk else ".")
     if isinstance(found, SourceFile):
         return CrdFile(found)
     if not is_bundle(found):
@@ -84,7 +86,7 @@ def _open(argument: str, advice: str, default_path: str = ".") -> Tree | SourceF
     try:
         return open_path(argument, default_path)
     except InputError as error:
-        if argument.startswith("git:"):
+        if argument.startswith("git:") or names_image(argument) or is_surely_image(argument):
             raise
         raise InputError(error.message, advice) from None
 

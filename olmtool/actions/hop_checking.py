@@ -5,21 +5,26 @@ from typing import NamedTuple
 
 from olmtool.bundle.model import Bundle
 from olmtool.core.findings import Finding, Hop, HopVerdict, Skipped
+from olmtool.core.tree import MemoryTree
 from olmtool.rules.engine import Outcome
 from olmtool.rules.graph.wording import series
 from olmtool.rules.hops import check_hop, judge_hop
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import CRD_HOP, HOP
-from olmtool.sources.contents import Contents
+from olmtool.sources.contents import Contents, is_from_registry
+from olmtool.sources.earlier import OpenQuestions
 from olmtool.upgrade.analysis import TakenHop, Upgrades
-from olmtool.upgrade.history import History, histories, merged
-from olmtool.upgrade.model import Olm
+from olmtool.upgrade.history import ContentOf, History, histories, merged
+from olmtool.upgrade.model import Olm, Release
 from olmtool.upgrade.transition import Migration, Transition
 
 _NOT_AT_HAND = (
     "the catalog does not hold its bundles' manifests, so its hops were not compared: "
-    "validate the package directory or the hub, or use `olmtool diff`"
+    "pull them with --online, validate the package directory or the hub, or use `olmtool diff`"
 )
+_STORED_VERSIONS = "crd/stored-version-removed"
+
+_Ends = tuple[str, str]
 
 
 class HopChecker(NamedTuple):
@@ -37,11 +42,26 @@ class HopChecker(NamedTuple):
             return
         known = {_ends(hop) for upgrades in published for hop in upgrades.taken_hops}
         hops = [hop for hop in _across(graphs) if _ends(hop) not in known]
+        may_pull = self.selection.platform.online or any(
+            is_from_registry(release)
+            for old in published
+            for release in old.graph.releases.values()
+        )
+        if may_pull:
+            contents.pull(end for hop in hops for end in (hop.source, hop.target))
         ends = [(contents.of(hop.source), contents.of(hop.target), hop.where) for hop in hops]
         at_hand = [(old, new, where) for old, new, where in ends if old and new]
         if len(at_hand) < len(ends):
-            yield from (Skipped(rule, _NOT_AT_HAND) for rule in rules)
-        past = self._histories(graphs, {where[:2] for _, _, where in at_hand}, contents)
+            reason = _NOT_AT_HAND
+            if failed := _failed_pulls(list(contents.failures), contents):
+                reason = f"{len(ends) - len(at_hand)} of {len(ends)} hops not compared: {failed}"
+            yield from (Skipped(rule, reason) for rule in rules)
+        past, unseen = self._past(graphs, at_hand, contents, may_pull)
+        if unseen and _STORED_VERSIONS in rules:
+            why = _failed_pulls(unseen, contents) or "their manifests are not at hand"
+            advice = "" if may_pull else "; --online pulls those that the catalog lists"
+            reason = f"stored versions were not followed through {series(unseen)}: {why}{advice}"
+            yield Skipped(_STORED_VERSIONS, reason)
         outcomes = (
             outcome._replace(
                 location=contents.in_a_real_file(outcome.location), package=graphs[0].graph.package
@@ -67,27 +87,65 @@ class HopChecker(NamedTuple):
         self.verdicts.append(verdict)
         return outcomes
 
+    def _past(
+        self,
+        graphs: Sequence[Upgrades],
+        hops: Sequence[tuple[Bundle, Bundle, Hop]],
+        contents: Contents,
+        may_pull: bool,
+    ) -> tuple[dict[_Ends, list[History]], list[str]]:
+        """The histories, and the earlier releases that matter to them but could not be read."""
+        ends = {where[:2] for _, _, where in hops}
+        missing: dict[str, Release] = {}
+
+        def noting(release: Release) -> Bundle | None:
+            if (content := contents.of(release)) is None:
+                missing[release.name] = release
+            return content
+
+        past = self._histories(graphs, ends, noting)
+        if not missing:
+            return past, []
+        questions = OpenQuestions((old, new) for old, new, _ in hops)
+        needed = {name: release for name, release in missing.items() if questions.turn_on(release)}
+        if may_pull:
+            contents.pull(needed.values())
+
+        def or_idle(release: Release) -> Bundle | None:
+            """One that the catalog shows not to matter leaves the history as it is."""
+            is_idle = release.content is not None and release.name not in needed
+            return contents.of(release) or (Bundle(MemoryTree({}, "")) if is_idle else None)
+
+        unseen = sorted(name for name, release in needed.items() if contents.of(release) is None)
+        return self._histories(graphs, ends, or_idle) if needed else past, unseen
+
     def _histories(
-        self, graphs: Sequence[Upgrades], hops: set[tuple[str, str]], contents: Contents
-    ) -> dict[tuple[str, str], list[History]]:
+        self, graphs: Sequence[Upgrades], hops: set[_Ends], content_of: ContentOf
+    ) -> dict[_Ends, list[History]]:
         """By hop: what each resolver that takes it has left on the clusters that do."""
-        found: dict[tuple[str, str], list[History]] = {}
+        found: dict[_Ends, list[History]] = {}
         for upgrades in graphs if hops else ():
             for paths in (*upgrades.paths, *upgrades.fallback_paths):
                 taken = {a.name: b.name for a, b in paths.hops() if (a.name, b.name) in hops}
-                past = histories(paths, taken, contents.of, self.migrations)
+                past = histories(paths, taken, content_of, self.migrations)
                 for ends in taken.items():
                     found.setdefault(ends, []).append(past[ends[0]])
         return found
 
 
-def _ends(hop: TakenHop) -> tuple[str, str]:
+def _failed_pulls(names: Sequence[str], contents: Contents) -> str:
+    failed = [name for name in names if name in contents.failures]
+    more = f" (and {len(failed) - 1} more)" if len(failed) > 1 else ""
+    return f"could not pull {failed[0]}{more}: {contents.failures[failed[0]]}" if failed else ""
+
+
+def _ends(hop: TakenHop) -> _Ends:
     return hop.source.name, hop.target.name
 
 
 def _across(graphs: Sequence[Upgrades]) -> list[TakenHop]:
     """Each hop once, however many OpenShift releases have it. Longer hops come first."""
-    found: dict[tuple[str, str], TakenHop] = {}
+    found: dict[_Ends, TakenHop] = {}
     for hop in (hop for upgrades in graphs for hop in upgrades.taken_hops):
         other = found.get(_ends(hop), hop).where
         channels, olms = {*other.channels, *hop.where.channels}, {*other.olm, *hop.where.olm}

@@ -18,6 +18,7 @@ from olmtool.core.files import write_file
 from olmtool.core.limits import MAX_FILE_BYTES
 from olmtool.core.tree import read_file
 from olmtool.sources.catalogs import CatalogSource
+from olmtool.sources.images import REGISTRY_PREFIX, is_surely_image
 from olmtool.sources.resolve import BundleSource, open_path, open_sources
 from olmtool.sources.template_bundles import TemplateBundles, open_reused
 
@@ -39,7 +40,8 @@ def render_catalog(
     """The objects of all sources, unvalidated, for `catalog_text`. The source `-` is `stdin`."""
     renderer = _Renderer(options, warn)
     objects: list[CatalogObject] = []
-    for argument in sources:
+    for typed in sources:
+        argument = REGISTRY_PREFIX + typed if is_surely_image(typed) else typed
         found = _read_stdin(stdin) if argument == "-" else open_path(argument)
         rendered = list(
             renderer.file(found) if isinstance(found, SourceFile) else renderer.directory(argument)

@@ -1,6 +1,5 @@
 """`olmtool bundle validate`: `validate` with operator-sdk's flags."""
 
-import os
 from collections.abc import Sequence
 
 import click
@@ -10,12 +9,13 @@ from olmtool.actions.optional_validators import VALIDATORS, OptionalValidator, v
 from olmtool.cli.common import COULD_NOT_RUN, FINDINGS, is_verbose, verbose_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.go_flags import GoFlagsCommand
+from olmtool.cli.registry_options import registry_options
 from olmtool.cli.report_options import Output, finish
 from olmtool.core.config import load_config
 from olmtool.core.errors import OlmtoolError, UsageError, closest
-from olmtool.core.image_reference import parse_image_reference
 from olmtool.report.text import format_error, format_table
 from olmtool.report.wording import one_line
+from olmtool.sources.images import REGISTRY_PREFIX, starts_with_registry
 
 _JSON = "json-alpha1"
 _KUBE_VERSION = "k8s-version"
@@ -57,6 +57,7 @@ _UNUSED_VALUES = {
 @click.option("--plugins", multiple=True, hidden=True, expose_value=False)
 @config_option
 @variant_option
+@registry_options
 @verbose_option
 @click.pass_context
 def validate(
@@ -71,7 +72,7 @@ def validate(
     config: str | None,
     variant: str | None,
 ) -> None:
-    """Check one bundle, with operator-sdk's flags.
+    """Check one bundle, a directory or an image, with operator-sdk's flags.
 
     `olmtool validate` has more formats, and takes many bundles.
     """
@@ -122,13 +123,7 @@ def _source(argument: str | None) -> str:
     """operator-sdk pulls whatever is no path. A mistyped path must not become a pull."""
     if argument is None:
         raise UsageError("no bundle was given", "name its directory, such as ./bundle")
-    image = None if os.path.lexists(argument) else parse_image_reference(argument)
-    if image and image.host and not image.host.isalnum():
-        raise UsageError(
-            f"{argument} is no directory here, and this version cannot pull a bundle image",
-            "give the directory that the image is built from",
-        )
-    return argument
+    return REGISTRY_PREFIX + argument if starts_with_registry(argument) else argument
 
 
 def _selected(selector: str) -> list[OptionalValidator]:

@@ -20,9 +20,11 @@ from olmtool.cli.catalog_common import (
 )
 from olmtool.cli.common import verbose_option
 from olmtool.cli.config_options import config_option, variant_option
+from olmtool.cli.registry_options import registry_options
 from olmtool.core.config import load_config
 from olmtool.core.errors import UsageError
 from olmtool.core.tree import read_file
+from olmtool.sources.images import REGISTRY_PREFIX, names_image, pulled_from
 from olmtool.sources.resolve import open_bundle
 
 _TO_CSV_METADATA = "bundle-object-to-csv-metadata"
@@ -81,7 +83,9 @@ def init(
 
 @click.command()
 @click.argument("arguments", metavar="[CATALOG] BUNDLE", nargs=-1, required=True)
-@click.option("--image", metavar="REF", required=True, help="The bundle's image. Never pulled.")
+@click.option(
+    "--image", metavar="REF", help="The bundle's image. Default: that of a docker:// BUNDLE."
+)
 @click.option(
     "--channel",
     "--channels",
@@ -113,10 +117,12 @@ def init(
 @dry_run_option
 @config_option
 @variant_option
+@registry_options
 @verbose_option
 def add(
     *,
     arguments: Sequence[str],
+    image: str | None,
     channels: Sequence[str],
     skips: Sequence[str],
     migrate_level: str | None,
@@ -127,15 +133,20 @@ def add(
 ) -> None:
     """Add BUNDLE to CATALOG: a directory, a file, or a basic or semver template.
 
-    Channels and edges come from the bundle, unless flags give them. An edit that would leave the
-    catalog invalid, or strand a user, changes no file.
+    BUNDLE is a directory, docker://REF or oci:PATH. Channels and edges come from it, unless flags
+    give them. An edit that would leave the catalog invalid, or strand a user, changes no file.
     """
     catalog, source = _catalog_and(arguments, "BUNDLE")
+    if image is None and not source.startswith(REGISTRY_PREFIX):
+        raise UsageError(
+            f"nothing says which image {source} is", "pass --image, or give BUNDLE as docker://REF"
+        )
     settings = load_config(config, variant)
     path, bundle = catalog_path(catalog, settings), open_bundle(source)
     configured = settings.merged("catalog").get("migrateLevel")
     level = migrate_level or (configured.text if configured else None)
     addition = Addition(
+        image=pulled_from(bundle.tree) if image is None else image,
         channels=_split(channels),
         skips=_split(skips) if skips else None,
         csv_metadata=level == _TO_CSV_METADATA if level else None,
@@ -156,11 +167,13 @@ def add(
 @click.option("--undo", is_flag=True, help="Withdraw the deprecation.")
 @reuse_option
 @dry_run_option
+@registry_options
 @verbose_option
 def deprecate(
     *, catalog: str, everything: bool, undo: bool, reuse: Sequence[str], dry_run: bool, **flags: Any
 ) -> None:
     """Deprecate bundles, channels or a package of CATALOG. BUNDLE is a name or a version."""
+    _refuse_image(catalog)
     deprecation = Deprecation(**flags)
     if bool(deprecation.bundles) == bool(deprecation.channels or everything):
         raise UsageError(
@@ -177,7 +190,15 @@ def _catalog_and(arguments: Sequence[str], last: str) -> tuple[str | None, str]:
         raise UsageError(
             f"`{arguments[2]}` is one argument too many", f"give CATALOG and one {last}"
         )
+    if len(arguments) == 2:
+        _refuse_image(arguments[0])
     return arguments[0] if len(arguments) == 2 else None, arguments[-1]
+
+
+def _refuse_image(catalog: str) -> None:
+    if names_image(catalog):
+        advice = "get its files with `olmtool catalog pull`, and edit those"
+        raise UsageError(f"{catalog} is an image, which cannot be edited", advice)
 
 
 def _split(values: Sequence[str]) -> list[str]:

@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import click
 
-from olmtool.actions.catalog_change import open_catalog
+from olmtool.actions.catalog_change import EditableCatalog, open_catalog
 from olmtool.actions.catalog_list import ListedPackage, list_catalog
 from olmtool.cli.catalog_common import catalog_path, reuse_option
 from olmtool.cli.common import verbose_option
 from olmtool.cli.config_options import config_option, variant_option
+from olmtool.cli.registry_options import registry_options
 from olmtool.core.config import load_config
 from olmtool.report.text import format_table
 from olmtool.report.wording import one_line
+from olmtool.sources.images import names_image
 
 _Rows = Iterator[tuple[str, ...]]
 
@@ -32,6 +35,7 @@ _Rows = Iterator[tuple[str, ...]]
 @reuse_option
 @config_option
 @variant_option
+@registry_options
 @verbose_option
 def list_(
     *,
@@ -43,15 +47,26 @@ def list_(
     config: str | None,
     variant: str | None,
 ) -> None:
-    """List the packages, channels and bundles of CATALOG: a directory, a file or a template."""
+    """List the packages, channels and bundles of CATALOG.
+
+    CATALOG is a directory, a file, a template, docker://REF or oci:PATH.
+    """
     path = catalog_path(catalog, load_config(config, variant))
-    listed = list_catalog(open_catalog(path, reuse=reuse), packages)
+    listed = list_catalog(_open(path, reuse), packages)
     if format == "json":
         report = {"schemaVersion": 1, "packages": list(map(_as_json, listed))}
         click.echo(json.dumps(report, indent=2))
         return
     rows = {"packages": _packages, "channels": _channels, "bundles": _bundles}[show](listed)
     click.echo("\n".join(format_table([list(map(one_line, row)) for row in rows])))
+
+
+def _open(path: str, reuse: Sequence[str]) -> EditableCatalog:
+    if not names_image(path):
+        return open_catalog(path, reuse=reuse)
+    from olmtool.sources.resolve import open_catalog_image
+
+    return EditableCatalog(Path(path), open_catalog_image(path), None)
 
 
 def _as_json(package: ListedPackage) -> dict[str, object]:

@@ -9,6 +9,7 @@ from olmtool.bundle.recipe import Notice
 from olmtool.catalog.write import catalog_text
 from olmtool.cli.common import verbose_option
 from olmtool.cli.go_flags import GoFlagsCommand
+from olmtool.cli.registry_options import registry_options
 from olmtool.core.errors import UsageError
 from olmtool.report.generation import format_notice
 
@@ -44,6 +45,7 @@ _TO_CSV_METADATA = "bundle-object-to-csv-metadata"
     multiple=True,
     help="Take a template's images from this rendered catalog. Repeatable.",
 )
+@registry_options
 @verbose_option
 def render(
     sources: tuple[str, ...],
@@ -57,8 +59,9 @@ def render(
     """Print bundles, catalogs and templates as a file-based catalog.
 
     SOURCE is a bundle, a package directory, a catalog directory or file, a basic or semver
-    template, git:REV[:PATH], or - for stdin. An `image` in a template may be the path of a bundle
-    directory, from the template's folder. The result is not validated.
+    template, an image (REF, docker://REF or oci:PATH), git:REV[:PATH], or - for stdin. An `image`
+    in a template is pulled, unless --reuse has it or it is the path of a bundle directory, from
+    the template's folder. The result is not validated.
     """
     if migrate and migrate_level == "none":
         raise UsageError("--migrate contradicts --migrate-level none", "give only one of them")

@@ -4,6 +4,7 @@ import click
 
 from olmtool.actions import graph as action
 from olmtool.cli.common import verbose_option
+from olmtool.cli.registry_options import registry_options
 from olmtool.core.errors import InputError
 from olmtool.core.findings import Severity
 from olmtool.core.openshift import OpenShiftRelease, parse_openshift_versions
@@ -57,6 +58,7 @@ def _release(_: click.Context, __: click.Parameter, text: str | None) -> OpenShi
     callback=_release,
     help="The graph of this OpenShift release. Default: the newest.",
 )
+@registry_options
 @verbose_option
 def graph(
     source: str,
@@ -69,9 +71,9 @@ def graph(
 ) -> None:
     """Show the upgrade graph, and the hops that OLM really takes.
 
-    SOURCE is a catalog, a package directory, a hub checkout or git:REV[:PATH]. START is a version,
-    a bundle's name, or NAME=VERSION for a bundle that the source no longer has. A broken graph is
-    shown too, with exit code 0: `olmtool validate` is the judge.
+    SOURCE is a catalog, a package directory, a hub checkout, git:REV[:PATH], docker://REF or
+    oci:PATH. START is a version, a bundle's name, or NAME=VERSION for a bundle that the source no
+    longer has. A broken graph is shown too, with exit code 0: `olmtool validate` is the judge.
     """
     olms = tuple(map(Olm, olm))
     options = action.GraphOptions(reserved_words["from"], package, channel, olms, openshift)

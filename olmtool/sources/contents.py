@@ -6,9 +6,17 @@ from functools import cached_property
 
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.model import CatalogBundle
+from olmtool.core.errors import OlmtoolError
 from olmtool.core.location import Location
 from olmtool.core.tree import MemoryTree
+from olmtool.sources.images import REGISTRY_PREFIX, is_surely_image, pull_bundles
 from olmtool.upgrade.model import Release
+
+
+def is_from_registry(release: Release) -> bool:
+    """Whether its catalog was pulled."""
+    entry = release.content
+    return isinstance(entry, CatalogBundle) and entry.node.file.path.startswith(REGISTRY_PREFIX)
 
 
 class Contents:
@@ -17,6 +25,8 @@ class Contents:
         self._at_hand = at_hand
         self._unpacked: dict[tuple[str, str], Bundle | None] = {}
         self._origins: dict[str, CatalogBundle] = {}
+        self.failures: dict[str, str] = {}
+        """By release: why it could not be pulled."""
 
     @cached_property
     def _by_name(self) -> dict[str, Bundle]:
@@ -32,6 +42,32 @@ class Contents:
         if self._unpacked.get(key) is None:
             self._unpacked[key] = self._embedded(entry)
         return self._unpacked[key]
+
+    def pull(self, releases: Iterable[Release]) -> None:
+        """Fetch those that are not at hand, for `of` to find. What fails goes to `failures`."""
+        entries = {
+            (entry.name, entry.image): entry
+            for release in releases
+            if isinstance(entry := release.content, CatalogBundle)
+            and release.name not in self.failures
+            and self.of(release) is None
+        }
+        wanted = []
+        for name, image in entries:
+            if is_surely_image(image):
+                wanted.append((name, image))
+            else:
+                self.failures[name] = f"its image `{image}` is no full reference"
+        pulls = pull_bundles([image for _, image in wanted])
+        for (name, image), pulled in zip(wanted, pulls, strict=True):
+            if isinstance(pulled, OlmtoolError):
+                self.failures[name] = pulled.message
+            elif pulled.csv is None:
+                self.failures[name] = f"{image} has no CSV that can be read"
+            elif pulled.name != name:
+                self.failures[name] = f"{image} holds {pulled.name} instead"
+            else:
+                self._unpacked[name, image] = pulled
 
     def in_a_real_file(self, location: Location) -> Location:
         """A manifest that a catalog embeds has no file, so its entry is pointed at instead."""

@@ -2,10 +2,13 @@
 
 import json
 import os
+import re
+from collections.abc import Generator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from olmtool.core.errors import InputError
+from olmtool.bundle.model import Bundle, is_bundle
+from olmtool.core.errors import InputError, OlmtoolError
 from olmtool.core.image_reference import parse_image_reference
 from olmtool.core.tree import MemoryTree, Tree
 from olmtool.oci.access import RegistryAccess
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
 REGISTRY_PREFIX = "docker://"
 LAYOUT_PREFIX = "oci:"
 
+_PARALLEL_PULLS = 8
+# Narrower than in a reference, so that folders such as `Bundles` and `v4.20` are no hosts.
+_REGISTRY_HOST = re.compile(r"localhost|.+:[0-9]+|.+\.[A-Za-z]{2,}|[0-9]+(\.[0-9]+){3}")
 _SQLITE_LABEL = "operators.operatorframework.io.index.database.v1"
 # Where workers are spawned and not forked, the environment is all that they inherit.
 _ACCESS_VARIABLE = "_OLMTOOL_REGISTRY_ACCESS"
@@ -58,18 +64,21 @@ def pulled_from(tree: Tree) -> str:
     return tree.path.removeprefix(REGISTRY_PREFIX) if is_pulled else ""
 
 
-def image_or_path(argument: str) -> str:
-    """opm and operator-sdk pull whatever is no path. A mistyped path must not become a pull."""
-    image = parse_image_reference(argument)
-    if image is None or not image.host or argument.startswith(("git:", LAYOUT_PREFIX)):
-        return argument
-    # A folder's name may have a dot or a capital too.
-    is_host = image.host == "localhost" or ":" in image.host
-    is_host = is_host or ("." in image.host and image.host.rpartition(".")[2].isalpha())
-    is_file = image.path.endswith((".yaml", ".yml", ".json")) and not (image.tag or image.digest)
-    if not is_host or is_file or os.path.lexists(image.host):
-        return argument
-    return REGISTRY_PREFIX + argument
+def is_surely_image(text: str, folder: str = ".") -> bool:
+    """Whether a bare reference cannot be a path from `folder`: a typo must not become a pull."""
+    image = parse_image_reference(text)
+    if image is None or text.startswith(("git:", LAYOUT_PREFIX)):
+        return False
+    if os.path.lexists(os.path.join(folder, text.partition("/")[0])):
+        return False
+    if image.tag or image.digest:
+        return "/" in text
+    is_file = image.path.endswith((".yaml", ".yml", ".json"))
+    return not is_file and _REGISTRY_HOST.fullmatch(image.host) is not None
+
+
+def starts_with_registry(text: str) -> bool:
+    return is_surely_image(text) and _REGISTRY_HOST.fullmatch(text.partition("/")[0]) is not None
 
 
 def open_image(argument: str) -> ImageTree:
@@ -88,10 +97,34 @@ def open_image(argument: str) -> ImageTree:
 @lru_cache(maxsize=2)
 def _pulled(argument: str) -> ImageTree:
     """A command may open its source twice, and must see the same content though the tag moves."""
-    return pull_image(argument)
+    return _pull(argument)
 
 
-def pull_image(argument: str) -> ImageTree:
+def pull_bundles(references: Sequence[str]) -> Generator[Bundle | OlmtoolError, None, None]:
+    """In order, while later ones are pulled. Closing it gives up those that have not begun."""
+    if not references:
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    shared_registry()  # before the threads, which would each make one
+    pool = ThreadPoolExecutor(_PARALLEL_PULLS)
+    try:
+        yield from pool.map(_bundle_or_error, references)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _bundle_or_error(reference: str) -> Bundle | OlmtoolError:
+    try:
+        tree = _pull(REGISTRY_PREFIX + reference)
+    except OlmtoolError as error:
+        return error
+    if not is_bundle(tree):
+        return InputError(f"{tree.path} is not a bundle image", "check the reference")
+    return Bundle(tree)
+
+
+def _pull(argument: str) -> ImageTree:
     from olmtool.oci.image import one_image
     from olmtool.oci.registry import parse_target
 

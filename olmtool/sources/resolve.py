@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from olmtool.bundle.model import Bundle, is_bundle
 from olmtool.catalog.ci_config import CI_FILE
+from olmtool.catalog.load import load_catalog
+from olmtool.catalog.model import Catalog
 from olmtool.catalog.package_directory import CATALOGS_DIR, Hub, PackageDirectory
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import InputError
@@ -17,12 +19,14 @@ from olmtool.sources.catalogs import (
     lone_catalog,
     templates_in,
 )
+from olmtool.sources.images import is_surely_image, names_image, open_image
 
 _GIT = "git:"
 _OPERATORS = "operators"
 _EXPECTED = (
     "give a bundle (a directory with manifests/ and metadata/), a package directory "
-    "(<version>/manifests/), a hub checkout (operators/), a catalog, or git:REV[:PATH]"
+    "(<version>/manifests/), a hub checkout (operators/), a catalog, git:REV[:PATH], "
+    "docker://REF or oci:PATH"
 )
 
 
@@ -55,9 +59,16 @@ def open_sources(argument: str, default_path: str = ".") -> list[Source]:
 def open_bundle(argument: str) -> Bundle:
     tree = open_tree(argument)
     if not is_bundle(tree):
-        advice = "give a directory that holds manifests/ and metadata/"
+        advice = "give a directory that holds manifests/ and metadata/, or a bundle image"
         raise InputError(f"{tree.path} is not a bundle", advice)
     return Bundle(tree)
+
+
+def open_catalog_image(argument: str) -> Catalog:
+    tree = open_image(argument)
+    if _is_whole_bundle(tree):
+        raise InputError(f"{argument} is a bundle image", "give the image of a catalog")
+    return load_catalog(tree)
 
 
 def open_tree(argument: str, default_path: str = ".") -> Tree:
@@ -75,11 +86,15 @@ def open_path(argument: str, default_path: str = ".") -> Tree | SourceFile:
 
         revision, _, path = argument.removeprefix(_GIT).partition(":")
         found = open_revision(revision, path or default_path)
+    elif names_image(argument):
+        found = open_image(argument)
     elif os.path.exists(argument):
         found = DiskTree(argument) if os.path.isdir(argument) else read_file(argument)
     if found is None:
         where = f" at {default_path}" if argument.count(":") == 1 and default_path != "." else ""
-        raise InputError(f"{argument or 'an empty path'} does not exist{where}", _EXPECTED)
+        advice = f"for an image, write docker://{argument}" if is_surely_image(argument) else ""
+        message = f"{argument or 'an empty path'} does not exist{where}"
+        raise InputError(message, advice or _EXPECTED)
     return found
 
 

@@ -1,8 +1,9 @@
-"""Where the bundles that a template names come from: a catalog that has them, or a directory."""
+"""Where the bundles that a template names come from: a catalog, a directory or a registry."""
 
 import os
 import posixpath
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,12 +19,19 @@ from olmtool.catalog.renderable import Warn
 from olmtool.catalog.shape import CHANNEL_SCHEMA, CSV_METADATA_PROPERTY, OBJECT_PROPERTY
 from olmtool.catalog.templates import expand_template, template_schema
 from olmtool.catalog.write import CatalogObject
-from olmtool.core.document import Node
-from olmtool.core.errors import InputError
-from olmtool.core.image_reference import parse_image_reference
+from olmtool.core.document import Node, SourceFile
+from olmtool.core.errors import InputError, OlmtoolError
 from olmtool.core.location import Location
 from olmtool.core.tree import Tree
 from olmtool.sources.catalogs import CatalogSource
+from olmtool.sources.images import (
+    LAYOUT_PREFIX,
+    REGISTRY_PREFIX,
+    is_surely_image,
+    open_image,
+    pull_bundles,
+    pulled_from,
+)
 from olmtool.sources.resolve import open_path, open_sources
 
 
@@ -62,6 +70,7 @@ class TemplateBundles:
         self._warn_of_loss = warn
         self._warn: Warn = warn or (lambda notice: None)
         self._rendered: dict[tuple[str, str], CatalogObject] = {}
+        self._pulled: dict[str, CatalogObject] = {}
         self._origins: dict[str, Bundle | _Reusable] = {}
         self._names_by_image: dict[str, str] = {}
 
@@ -79,23 +88,32 @@ class TemplateBundles:
     def render(self, images: Sequence[Node]) -> list[CatalogObject]:
         """An `olm.bundle` for each `image` node, in their order."""
         keys = [(image.file.path, image.text) for image in images]
-        unresolved: dict[str, Node] = {}
+        remote: dict[str, Node] = {}
         for key, image in zip(keys, images, strict=True):
             if key in self._rendered:
                 continue
-            if reusable := self._reusable.get(image.text):
+            if reusable := self._reusable.get(_bare(image)):
                 self._rendered[key] = self._reused(reusable, image)
             elif bundle := local_bundle(image):
                 self._rendered[key] = self.render_directory(bundle, image.location)
-            else:
-                unresolved.setdefault(image.text, image)
-        if unresolved:
-            raise _unresolved(list(unresolved.values()))
-        return [self._rendered[key] for key in keys]
+            elif _reference(image) not in self._pulled:
+                remote.setdefault(_bare(image), image)
+        self._pull(remote)
+        return [
+            self._rendered.get(key) or self._pulled[_bare(image)]
+            for key, image in zip(keys, images, strict=True)
+        ]
+
+    def _pull(self, images: dict[str, Node]) -> None:
+        with closing(pull_bundles(list(images))) as pulls:
+            for (reference, image), pulled in zip(images.items(), pulls, strict=True):
+                if isinstance(pulled, OlmtoolError):
+                    raise image.error(pulled.message, pulled.help)
+                self._pulled[reference] = self.render_directory(pulled, image.location)
 
     def render_directory(self, bundle: Bundle, named_at: Location | None = None) -> CatalogObject:
-        """`named_at` is the line of a template that names the directory."""
-        image = self._image_template.reference(bundle)
+        """`named_at` is the line of a template that names it. A pulled one keeps its image."""
+        image = pulled_from(bundle.tree) or self._image_template.reference(bundle)
         rendered = render_bundle(bundle, image, self._csv_metadata, self._warn_of_loss)
         self._origins[bundle.name] = bundle
         where = named_at or Location(bundle.path)
@@ -149,8 +167,13 @@ class TemplateBundles:
 
 
 def local_bundle(image: Node) -> Bundle | None:
-    """The directory that an `image` names, if there is one. Its path starts at the template."""
+    """The directory or the layout that an `image` names, if any. Paths start at the template."""
     template = image.file.path
+    if image.text.startswith(REGISTRY_PREFIX):
+        return None
+    if image.text.startswith(LAYOUT_PREFIX):
+        path = os.path.join(os.path.dirname(template), image.text.removeprefix(LAYOUT_PREFIX))
+        return _as_bundle(open_image(LAYOUT_PREFIX + path), image)
     if template.startswith("git:"):
         revision, _, path = template.removeprefix("git:").partition(":")
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), image.text))
@@ -161,21 +184,25 @@ def local_bundle(image: Node) -> Bundle | None:
         found = open_path(argument)
     except InputError:
         return None
+    return _as_bundle(found, image)
+
+
+def _as_bundle(found: Tree | SourceFile, image: Node) -> Bundle:
     if not (isinstance(found, Tree) and is_bundle(found)):
         advice = "name a directory that holds manifests/ and metadata/"
         raise image.error(f"{found.path} is not a bundle", advice)
     return Bundle(found)
 
 
-def _unresolved(images: list[Node]) -> InputError:
-    first = images[0]
-    if parse_image_reference(first.text) is None:
-        return first.error(
-            f"`{first.text}` is neither a directory nor an image reference",
-            "correct it; the path of a bundle directory starts at the template's folder",
+def _bare(image: Node) -> str:
+    return image.text.removeprefix(REGISTRY_PREFIX)
+
+
+def _reference(image: Node) -> str:
+    folder = os.path.dirname(image.file.path)
+    if not (image.text.startswith(REGISTRY_PREFIX) or is_surely_image(image.text, folder)):
+        raise image.error(
+            f"`{image.text}` is neither a directory nor a full image reference",
+            "a path starts at the template's folder; an image needs its registry or its tag",
         )
-    more = f" (and {len(images) - 1} more)" if len(images) > 1 else ""
-    return first.error(
-        f"this version of olmtool cannot pull {first.text}{more}",
-        "give --reuse a catalog that already has the bundle, or name the bundle's directory here",
-    )
+    return _bare(image)

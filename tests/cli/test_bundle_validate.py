@@ -107,7 +107,7 @@ def test_a_csv_that_does_not_parse_still_gives_json(draft):
     [
         ([], "no bundle was given"),
         (["./nowhere"], "does not exist"),
-        (["registry.example.com/tea/bundle:v1"], "cannot pull"),
+        (["tea/bundle:v1"], "does not exist"),
         (["bundle", "--select-optional", "name=capabilites"], "did you mean name=capabilities"),
         (["bundle", "--select-optional", "name=community,name=categories"], "name in (a,b)"),
         (["bundle", "--select-optional", "a b"], "cannot be read"),

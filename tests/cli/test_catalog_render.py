@@ -115,7 +115,7 @@ def test_an_unknown_field_is_left_out_with_a_warning():
 @pytest.mark.parametrize(
     ("content", "arguments", "words"),
     [
-        (semver(OLD_IMAGE, "a.io/b"), [], [f"cannot pull {OLD_IMAGE} (and 1 more)", "in:4:12"]),
+        (semver("bundles/v1"), [], ["neither a directory nor", "in:4:12"]),
         (semver("./nowhere"), [], ["neither a directory nor", "in:4"]),
         (semver("kettle"), [], ["kettle is not a bundle", "in:4"]),
         ("SQLite format 3\0", [], ["SQLite indexes are not supported"]),

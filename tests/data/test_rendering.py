@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from olmtool.catalog.ci_config import CiConfig
+from olmtool.catalog.edit_templates import editable_template
 from olmtool.core.document import SourceFile
 from olmtool.core.tree import read_file
 from tests.support.bundles import Draft
@@ -68,6 +69,10 @@ def mapped_templates():
             yield template, committed[-1]
 
 
+def bundle_images(template):
+    return editable_template(read_file(template), {}).images
+
+
 def test_templates_give_the_committed_catalogs():
     pairs = list(mapped_templates())
     assert len(pairs) == 75  # the other 16 have no mapping, or no committed catalog
@@ -76,13 +81,10 @@ def test_templates_give_the_committed_catalogs():
         (committed,) = folder.iterdir()
         form = ["--migrate"] if folder.parent.name >= "v4.17" else []
         format = committed.suffix.removeprefix(".")
-        result = olmtool("catalog", "render", template, "--reuse", folder, "-o", format, *form)
         expected = committed.read_text()
-        if result.code:
-            # The template names an image that the committed catalog does not have.
-            image = result.err.partition("cannot pull ")[2].split()[0]
-            assert image not in expected
-            continue
+        if not set(bundle_images(template)) <= {item.get("image") for item in documents(expected)}:
+            continue  # an image that the committed catalog does not have would be pulled
+        result = olmtool("catalog", "render", template, "--reuse", folder, "-o", format, *form)
         compared += 1
         if folder.name == UNDESCRIBED:
             package, *rest = documents(result.out)
