@@ -11,6 +11,7 @@ from typing import NamedTuple
 from benchmarks.channels import write_long_channel
 from benchmarks.data import Data
 from benchmarks.measure import Command
+from benchmarks.templates import in_a_clean_home, publish_template
 
 OLMTOOL = (sys.executable, "-m", "olmtool")
 
@@ -78,10 +79,22 @@ def diff_largest_pair(data: Data) -> Match:
     return Match(Command("olmtool", [*OLMTOOL, "diff", *files], exit_codes=(0, 1)), pyyaml(files))
 
 
+def render_template(data: Data) -> Match:
+    """100 bundle images on a local registry. Every run starts with an empty cache."""
+    template = publish_template(data, "keycloak-operator", 100)
+    ours = [*OLMTOOL, "catalog", "render", template]
+    theirs = ["opm", "alpha", "render-template", "basic", "--use-http", template]
+    return Match(
+        Command("olmtool", in_a_clean_home(ours, data)),
+        Command("opm", in_a_clean_home(theirs, data)),
+    )
+
+
 CASES: dict[str, Callable[[Data], Match]] = {
     "generate-memcached-go": partial(generate, "memcached-go"),
     "generate-argocd": partial(generate, "argocd"),
     "validate-catalog": partial(validate_catalog, "v4.20"),
     "validate-long-channel": validate_long_channel,
     "diff-largest-pair": diff_largest_pair,
+    "render-template": render_template,
 }
