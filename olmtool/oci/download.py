@@ -1,14 +1,12 @@
 """Reading manifests and blobs from one repository of a registry."""
 
 import hashlib
-import time
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
 from olmtool.core.image_reference import ImageReference, parse_image_reference
-from olmtool.oci.cache import CHUNK_BYTES, Cache
+from olmtool.oci.cache import Cache
 from olmtool.oci.content import MAX_DOCUMENT_BYTES, Blob, Descriptor, ImageError, digest_of
 from olmtool.oci.media_types import INDEX_TYPES, MANIFEST_TYPES
 from olmtool.oci.progress import Progress
@@ -19,8 +17,6 @@ if TYPE_CHECKING:
 
 # Without all four, a registry may answer 404 for an image that it has.
 ACCEPT_MANIFESTS = {"Accept": ", ".join((*INDEX_TYPES, *MANIFEST_TYPES))}
-_ATTEMPTS = 3
-_PAUSE_SECONDS = 0.2
 _HEAD_UNSUPPORTED = (400, 405, 501)
 
 
@@ -83,7 +79,13 @@ class Repository:
     def _cached(self, digest: str | None) -> bytes | None:
         if not (self._cache and digest and (chunks := self._cache.get(digest))):
             return None
-        return self._whole(chunks)
+        # A reference may give the digest of a layer, which is not to be read into memory.
+        content = b""
+        for chunk in chunks:
+            content += chunk
+            if len(content) > MAX_DOCUMENT_BYTES:
+                return None
+        return content
 
     def _manifest_by_digest(self, digest: str) -> bytes:
         if content := self._cached(digest):
@@ -92,8 +94,7 @@ class Repository:
         algorithm, _, expected = digest.partition(":")
         if hashlib.new(algorithm, content).hexdigest() != expected:
             raise ImageError(
-                f"the manifest sent for {self._reference.repository}@{digest}"
-                " does not match its digest",
+                f"the manifest of {image_named(self._reference, digest)} does not match its digest",
                 "the registry, or a proxy on the way, changed it: try again, or push it anew",
             )
         if self._cache:
@@ -101,110 +102,36 @@ class Repository:
         return content
 
     def _get_manifest(self, name: str) -> bytes:
+        """The transport caps a body that is not streamed."""
         url = f"/v2/{self._reference.path}/manifests/{name}"
-        for _ in _attempts():
-            with self._get(url, ACCEPT_MANIFESTS) as response:
-                if response.status_code == 404:
-                    raise _MissingImageError(
-                        f"the image {self._named(name)} was not found",
-                        "check the name and the tag or digest, and that the image was pushed;"
-                        " a private image may also need a login",
-                    )
-                if response.status_code != 200:
-                    raise failure(response, f"pull {self._named(name)}")
-                try:
-                    return self._whole(_body(response))
-                except _BrokenOffError:
-                    continue
-        raise _kept_breaking(self._named(name))
-
-    def _whole(self, chunks: Iterator[bytes]) -> bytes:
-        content = bytearray()
-        for chunk in chunks:
-            content += chunk
-            if len(content) > MAX_DOCUMENT_BYTES:
-                message = f"the manifest of {self._reference} is too large to be one"
-                raise ImageError(message, "check that the reference names a container image")
-        return bytes(content)
+        response = self._transport.request("GET", self._reference, url, headers=ACCEPT_MANIFESTS)
+        image = image_named(self._reference, name)
+        if response.status_code == 404:
+            raise _MissingImageError(
+                f"the image {image} was not found",
+                "check the name and the tag or digest, and that the image was pushed;"
+                " a private image may also need a login",
+            )
+        if response.status_code != 200:
+            raise failure(response, f"pull {image}")
+        return response.content
 
     def _blob_chunks(self, descriptor: Descriptor) -> Iterator[bytes]:
         if self._cache and (cached := self._cache.get(descriptor.digest)):
             return cached
-        chunks = self._progress.counting(self._download(descriptor), descriptor.size)
-        return self._cache.keeping(chunks, descriptor) if self._cache else chunks
-
-    def _download(self, descriptor: Descriptor) -> Iterator[bytes]:
-        """Resumes where it broke off. Only attempts that bring nothing new are counted."""
-        received = 0
-        while True:
-            before = received
-            for _ in _attempts():
-                try:
-                    for chunk in self._blob_from(descriptor, received):
-                        received += len(chunk)
-                        yield chunk
-                    return
-                except _BrokenOffError:
-                    if received >= descriptor.size:
-                        return
-                    if received > before:
-                        break
-            else:
-                raise _kept_breaking(f"the blob {descriptor.digest} of {self._reference}")
-
-    def _blob_from(self, descriptor: Descriptor, offset: int) -> Iterator[bytes]:
         url = f"/v2/{self._reference.path}/blobs/{descriptor.digest}"
-        # A gzipped layer that is sent as `Content-Encoding: gzip` would be unpacked on the way.
-        headers = {"Accept-Encoding": "identity"}
-        if offset:
-            headers["Range"] = f"bytes={offset}-"
-        with self._get(url, headers) as response:
-            if response.status_code not in (200, 206):
-                raise failure(response, f"pull the blob {descriptor.digest} of {self._reference}")
-            # A server may ignore the range and start from the beginning.
-            position = offset if response.status_code == 206 else 0
-            for chunk in _body(response):
-                if wanted := chunk[max(offset - position, 0) :]:
-                    yield wanted
-                position += len(chunk)
-            # With no stated length, a dropped connection looks like the end.
-            if position < descriptor.size and "Content-Length" not in response.headers:
-                raise _BrokenOffError
-
-    def _get(self, url: str, headers: dict[str, str]) -> "closing[Response]":
-        request = self._transport.request
-        return closing(request("GET", self._reference, url, headers=headers, stream=True))
-
-    def _named(self, name: str) -> str:
-        return f"{self._reference.repository}{'@' if ':' in name else ':'}{name}"
+        doing = f"pull the blob {descriptor.digest} of {self._reference}"
+        download = self._transport.download(self._reference, url, doing)
+        chunks = self._progress.counting(download, descriptor.size)
+        return self._cache.keeping(chunks, descriptor) if self._cache else chunks
 
 
 class _MissingImageError(RegistryError):
     pass
 
 
-class _BrokenOffError(Exception):
-    """A reply stopped, or stalled, before its end."""
-
-
-def _body(response: "Response") -> Iterator[bytes]:
-    try:
-        yield from response.iter_content(CHUNK_BYTES)
-    except OSError:  # the base of every error of `requests`, whose text may hold a signed URL
-        raise _BrokenOffError from None
-
-
-def _attempts() -> Iterator[None]:
-    for attempt in range(_ATTEMPTS):
-        time.sleep(attempt * _PAUSE_SECONDS)
-        yield
-
-
-def _kept_breaking(what: str) -> RegistryError:
-    return RegistryError(
-        f"the download of {what} broke off or stalled {_ATTEMPTS} times",
-        "check the network and any proxy, then try again",
-    )
+def image_named(reference: ImageReference, tag_or_digest: str) -> str:
+    return f"{reference.repository}{'@' if ':' in tag_or_digest else ':'}{tag_or_digest}"
 
 
 def _digest_header(response: "Response") -> str | None:

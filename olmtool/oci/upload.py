@@ -1,29 +1,34 @@
 """Writing an image to one repository: blobs, then manifests by digest, and the tags last."""
 
-import random
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlencode, urljoin
+from urllib.parse import urlencode
 
 from olmtool.core.errors import OlmtoolError
 from olmtool.core.image_reference import ImageReference
+from olmtool.oci.addresses import resolve
 from olmtool.oci.content import Blob
-from olmtool.oci.download import ACCEPT_MANIFESTS
+from olmtool.oci.download import ACCEPT_MANIFESTS, image_named
 from olmtool.oci.image import Artifact, Image, Index
 from olmtool.oci.progress import Progress
-from olmtool.oci.transport import RegistryError, Transport, canonical, failure
+from olmtool.oci.transport import (
+    RETRY_STATUSES,
+    ConnectionLost,
+    RegistryError,
+    Transport,
+    canonical,
+    failure,
+)
 
 if TYPE_CHECKING:
     from requests import Response
 
 _PARALLEL_UPLOADS = 4
-_ATTEMPTS = 4
-_PAUSE_SECONDS = 0.25
 # Beside the passing faults: 404 and 416 say that the registry has lost track of the upload.
-_WORTH_RESTARTING = (404, 408, 416, 429, 500, 502, 503, 504)
+_WORTH_RESTARTING = RETRY_STATUSES | {404, 416}
 
 
 class Upload:
@@ -59,15 +64,14 @@ class Upload:
 
     def _send(self, blob: Blob) -> None:
         """What a broken upload left is unknown, so each attempt starts by asking for the blob."""
-        for attempt in range(1, _ATTEMPTS + 1):
+        for failures in count(1):
             if self._stopped.is_set() or self._has(blob) or not (url := self._start(blob)):
                 return
-            if not (error := self._put_blob(blob, url)):
+            if not (setback := self._put_blob(blob, url)):
                 return
-            if attempt < _ATTEMPTS:
-                self._stopped.wait(_PAUSE_SECONDS * 2 ** (attempt - 1) * random.uniform(0.5, 1))
-        if error and not self._has(blob):
-            raise error
+            error, retry_after = setback
+            if not self._transport.patience.wait(failures, error.message, retry_after):
+                raise error
 
     def _has(self, blob: Blob) -> bool:
         url = f"{self._base}/blobs/{blob.descriptor.digest}"
@@ -82,16 +86,14 @@ class Upload:
             response = self._request("POST", f"{self._base}/blobs/uploads/")
         if response.status_code != 202:
             raise failure(response, f"push to {self._reference.repository}")
+        if not (location := response.headers.get("Location")):
+            raise RegistryError(
+                f"{self._reference.host} did not say where to upload to",
+                "check that it is a registry, and that no proxy drops the Location header",
+            )
         # The query holds the registry's own state, and must stay as it is.
-        if location := response.headers.get("Location"):
-            with suppress(ValueError):
-                url = urljoin(response.url, location)
-                digest = urlencode({"digest": blob.descriptor.digest})
-                return f"{url}{'&' if '?' in url else '?'}{digest}"
-        raise RegistryError(
-            f"{self._reference.host} did not say where to upload to",
-            "check that it is a container registry, and that no proxy drops the Location header",
-        )
+        url, digest = resolve(response.url, location), urlencode({"digest": blob.descriptor.digest})
+        return f"{url}{'&' if '?' in url else '?'}{digest}"
 
     def _mount(self, blob: Blob) -> "Response | None":
         origin = canonical(blob.origin) if blob.origin else None
@@ -104,8 +106,8 @@ class Upload:
         except RegistryError:
             return None  # a plain upload follows, which reports whatever is really wrong
 
-    def _put_blob(self, blob: Blob, url: str) -> RegistryError | None:
-        """Returns a failure that another attempt may get past, and raises any other."""
+    def _put_blob(self, blob: Blob, url: str) -> tuple[RegistryError, str] | None:
+        """Returns a failure that is worth another attempt, with any Retry-After; raises others."""
         try:
             response = self._request(
                 "PUT",
@@ -117,14 +119,14 @@ class Upload:
             )
         except _SourceError as unreadable:
             raise unreadable.error from None
-        except RegistryError as dropped:
-            return dropped
+        except ConnectionLost as dropped:
+            return dropped, ""
         if response.status_code == 201:
             return None
         error = failure(response, f"push {blob.descriptor.digest} to {self._reference.repository}")
         if response.status_code not in _WORTH_RESTARTING:
             raise error
-        return error
+        return error, response.headers.get("Retry-After", "")
 
     def _body(self, blob: Blob) -> Iterator[bytes]:
         """The last chunk waits for the digest check, so wrong content never arrives whole."""
@@ -147,7 +149,7 @@ class Upload:
         present = self._request("HEAD", url, headers=ACCEPT_MANIFESTS)
         if present.status_code == 200 and present.headers.get("Docker-Content-Digest") == digest:
             return
-        target = f"{self._reference.repository}{'@' if name == digest else ':'}{name}"
+        target = image_named(self._reference, name)
         headers = {"Content-Type": artifact.descriptor.media_type}
         response = self._request("PUT", url, headers=headers, body=artifact.manifest)
         if response.status_code not in (200, 201, 202):

@@ -232,8 +232,8 @@ def test_a_changed_manifest_is_refused(registry, target):
 
 def test_a_manifest_is_read_only_up_to_the_limit(target, monkeypatch):
     client().push(noise_image(), target)
-    monkeypatch.setattr("olmtool.oci.download.MAX_DOCUMENT_BYTES", 100)
-    with pytest.raises(ImageError, match="too large"):
+    monkeypatch.setattr("olmtool.oci.wire.MAX_DOCUMENT_BYTES", 100)
+    with pytest.raises(RegistryError, match="too large"):
         client().pull(target)
 
 
