@@ -45,7 +45,7 @@ class LayoutStore:
             if len(content := content + chunk) > MAX_DOCUMENT_BYTES:
                 raise ImageError(f"{name!r} in {self.name} is too large", _SAVE_AGAIN)
         file = SourceFile(f"{self.name}/{name}", content)
-        if not file.is_json:
+        if file.error or not isinstance(file.root.value, dict | list):
             raise ImageError(f"{name!r} in {self.name} is not JSON", _SAVE_AGAIN)
         return file
 
