@@ -30,7 +30,7 @@ class BundleOptions(NamedTuple):
     kustomize_dir: str | None = None
     extra_service_accounts: Sequence[str] = ()
     image: Sequence[str] = ()
-    use_image_digests: bool = False
+    use_image_digests: bool | None = None
     patch: Sequence[str] = ()
     icon: str | None = None
     description_file: str | None = None

@@ -94,7 +94,6 @@ def choose_inputs(options: BundleOptions, settings: Settings, package: str) -> l
 
 
 def make_recipe(options: BundleOptions, settings: Settings, package: str, layout: str) -> Recipe:
-    _refuse_what_needs_a_registry(options, settings)
     base = settings.path(options.base_csv, "baseCsv")
     icon = settings.path(options.icon, "icon")
     description = settings.path(options.description_file, "descriptionFile")
@@ -167,12 +166,10 @@ def _chart(path: Path, options: BundleOptions, settings: Settings, package: str)
     )
 
 
-def _refuse_what_needs_a_registry(options: BundleOptions, settings: Settings) -> None:
-    if options.use_image_digests:
-        raise UsageError(
-            "this version of olmtool cannot look up digests for --use-image-digests yet",
-            "leave it out, and pin each image with --image NAME=REPOSITORY@sha256:...",
-        )
+def pins_images(options: BundleOptions, settings: Settings) -> bool:
+    if options.use_image_digests is None:
+        return settings.config["useImageDigests"].value is True
+    return options.use_image_digests
 
 
 def _images(options: BundleOptions, settings: Settings) -> list[tuple[str | None, str]]:

@@ -37,6 +37,7 @@ class CheckOptions(NamedTuple):
     no_cache: bool = False
     against: str | None = None
     jobs: int | None = None
+    online: bool = False
     tenancy: bool = False
     """Whether the report describes each bundle's install modes."""
     graphs: bool = False
@@ -92,7 +93,7 @@ def make_platform(options: CheckOptions, config: Config) -> Platform:
         kube_version = parse_tolerant_version(given.text)
         if kube_version is None:
             raise given.error(f"`{given.text}` is no Kubernetes version", "write it like 1.30")
-    return Platform(frozenset(targets), kube_version, openshift, categories=load_categories())
+    return Platform(frozenset(targets), kube_version, openshift, load_categories(), options.online)
 
 
 def _target(setting: Setting) -> Target:

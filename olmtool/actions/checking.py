@@ -1,7 +1,7 @@
 """Running the rules on one piece of a validation. This is what a worker process does."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from olmtool.actions.hop_checking import HopChecker
 from olmtool.bundle.model import Bundle
@@ -20,6 +20,9 @@ from olmtool.sources.resolve import BundleSource
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.model import Graph
 from olmtool.upgrade.transition import Migration
+
+if TYPE_CHECKING:
+    from olmtool.actions.online_checking import Release
 
 
 class Bundles(NamedTuple):
@@ -48,6 +51,8 @@ class Checked(NamedTuple):
     tenancy: list[Tenancy]
     hops: list[HopVerdict]
     graphs: list[object]
+    releases: list["Release"]
+    """Those whose images are still to be looked up."""
 
 
 class Job(NamedTuple):
@@ -75,7 +80,7 @@ class _Checker:
         self._job = job
         self._selection = job.selection
         self._published = published
-        self.result = Checked([], [], set(), [], [], [])
+        self.result = Checked([], [], set(), [], [], [], [])
         verdicts = self.result.hops if job.with_graphs else None
         self._hops = HopChecker(job.selection, job.migrations, verdicts)
 
@@ -118,6 +123,7 @@ class _Checker:
         if source.places[0].is_template:
             reason = f"{source.path} is a template: render it to have its bundles checked too"
             self._skip("catalog/property-invalid", reason)
+        self._skip_online(f"{source.path} is a catalog, and only a bundle's images are looked up")
         old_shelves = self._published.shelves() if self._published else []
         for shelf in shelves:
             self.result.paths.append(shelf.catalog.path)
@@ -167,6 +173,7 @@ class _Checker:
             return
         outcomes = check_bundle(bundle, self._selection, package)
         self._add(beyond(outcomes, self._known_in(twin, published)))
+        self._leave_for_online(bundle, twin or (published[-1] if published else None))
         if twin and package is None and self._published and not self._published.directory:
             self._add(self._hops.check_edit(twin, bundle))
         if self._job.with_tenancy and bundle.csv:
@@ -174,6 +181,19 @@ class _Checker:
 
             operator = Operator(bundle, bundle.csv, self._selection.platform)
             self.result.tenancy.append(describe_tenancy(operator))
+
+    def _leave_for_online(self, bundle: Bundle, earlier: Bundle | None) -> None:
+        if bundle.csv and self._selection.platform.online and self._selection.online_ids:
+            from olmtool.actions.online_checking import Release
+
+            release = Release(bundle.csv, bundle.package, earlier.csv if earlier else None)
+            self.result.releases.append(release)
+        else:
+            self._skip_online(f"{bundle.path} has no CSV that loads")
+
+    def _skip_online(self, reason: str) -> None:
+        for rule in self._selection.online_ids:
+            self._skip(rule, reason if self._selection.platform.online else "needs --online")
 
     def _known_in(self, twin: Bundle | None, published: Sequence[Bundle]) -> Iterator[Outcome]:
         """A new version that repeats an error adds one more broken bundle, so errors stay."""

@@ -73,6 +73,11 @@ def generate_bundle(
             recipe = _following_the_head(recipe, options, settings, metadata, output_dir, notices)
         assembly, more = _assemble(options, settings, recipe, stdin, output_dir)
         notices += more
+        if bundle_settings.pins_images(options, settings):
+            from olmtool.bundle.pinning import pin_images
+            from olmtool.sources.lookups import find_digests
+
+            assembly = pin_images(assembly, find_digests)
     return Generation(options, output_dir, dockerfile, assembly, metadata, tuple(notices))
 
 

@@ -7,7 +7,7 @@ from olmtool.actions.bundle_options import Settings
 from olmtool.actions.check_options import CheckOptions, make_selection
 from olmtool.actions.validate import validate
 from olmtool.core.config import Config
-from olmtool.core.findings import Report, Skipped
+from olmtool.core.findings import Report
 from olmtool.rules.selection import matching_rules
 
 _CAPABILITIES = "hub/capabilities-invalid"
@@ -29,7 +29,9 @@ class OptionalValidator(NamedTuple):
         return {"name": self.name} | ({"suite": "operatorframework"} if self.in_suite else {})
 
 
-MULTIARCH = OptionalValidator("multiarch", False, "Not available in this version", ())
+MULTIARCH = OptionalValidator(
+    "multiarch", False, "The platforms of the images; asks their registries", ("multiarch",)
+)
 
 VALIDATORS = (
     OptionalValidator(
@@ -55,6 +57,8 @@ def validate_with(
     validators: Sequence[OptionalValidator], source: str, options: CheckOptions, config: Config
 ) -> Report:
     """What `validate` checks, and the rules of these validators too."""
+    if MULTIARCH in validators:
+        options = options._replace(online=True)
     if validators:
         # `select` replaces the usual rules, so it has to name those as well.
         chosen = make_selection(options, config).ids.union(
@@ -63,8 +67,4 @@ def validate_with(
         # Repeated here, since a rule that `select` names would beat the file's `ignore`.
         ignored = Settings(config, None).comma_list(options.ignore, "ignore")
         options = options._replace(select=sorted(chosen), ignore=[each.text for each in ignored])
-    report = validate([source], options, config)
-    if MULTIARCH not in validators:
-        return report
-    skip = Skipped("multiarch", "this validator is not available in this version of olmtool")
-    return report._replace(skipped=(*report.skipped, skip))
+    return validate([source], options, config)

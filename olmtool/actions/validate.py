@@ -26,12 +26,18 @@ def validate(
     against = Settings(config, None).source(options.against, "against")
     same_path = arguments[0] if len(arguments) == 1 and ":" not in arguments[0] else "."
     published = Published.open(against, same_path) if against else None
-    jobs = options.jobs or available_cores()
+    # Online, the CSVs have to stay in this process, which looks up all of their images at once.
+    jobs = 1 if options.online else options.jobs or available_cores()
     job = Job(reporting.selection, read_migrations(config), options.tenancy, options.graphs)
     work = partial(check_piece, job=job)
     results = map_on_cores(work, _pieces(list(opened.values()), published, jobs), jobs, progress)
+    outcomes = [outcome for result in results for outcome in result.outcomes]
+    if releases := [release for result in results for release in result.releases]:
+        from olmtool.actions.online_checking import check_online
+
+        outcomes += check_online(releases, reporting.selection)
     report = reporting.report(
-        (outcome for result in results for outcome in result.outcomes),
+        outcomes,
         list(dict.fromkeys(path for result in results for path in result.paths)),
         {package for result in results for package in result.packages},
     )

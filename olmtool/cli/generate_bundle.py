@@ -13,6 +13,7 @@ from olmtool.bundle.write import Plan, manifest_stream
 from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.go_flags import GoFlagsCommand
+from olmtool.cli.registry_options import registry_options
 from olmtool.core.config import load_config
 from olmtool.core.errors import UsageError
 from olmtool.core.tree import display_path
@@ -58,7 +59,11 @@ def _many(flag: str, metavar: str, help: str) -> _Decorator:
 @_many(
     "--image", "[NAME=]REF", "The image of the manager, or of a container, variable or repository."
 )
-@click.option("--use-image-digests", is_flag=True, help="Not supported by this version.")
+@click.option(
+    "--use-image-digests/--no-use-image-digests",
+    default=None,
+    help="Pin every image to the digest that its registry gives.",
+)
 @_many("--patch", "FILE", "A merge patch or RFC 6902 patch for the CSV.")
 @_one("--icon", "FILE", "The CSV's icon.")
 @_one("--description-file", "FILE", "The CSV's description, in Markdown.")
@@ -87,6 +92,7 @@ def _many(flag: str, metavar: str, help: str) -> _Decorator:
 @config_option
 @variant_option
 @verbose_option
+@registry_options
 @click.pass_context
 def bundle(
     context: click.Context,

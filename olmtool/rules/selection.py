@@ -7,6 +7,7 @@ from olmtool.core.findings import Severity
 from olmtool.core.platform import Platform, Target
 from olmtool.core.rule import Rule
 from olmtool.rules.registry import all_rules
+from olmtool.rules.subjects import ONLINE
 
 _TARGET_OF_GROUP: dict[str, Target | None] = {
     "olmv1": Target.OLM_V1,
@@ -15,11 +16,13 @@ _TARGET_OF_GROUP: dict[str, Target | None] = {
     "pipeline": Target.OPENSHIFT,
     "openshift": Target.OPENSHIFT,
     "scorecard": None,
+    "multiarch": None,
+    "image": None,
 }
 
 
 def target_of(rule: Rule) -> Target | None:
-    """The least target that runs the rule; None if it runs only when it is selected."""
+    """The least target that runs the rule; None if it runs only when selected, or online."""
     return rule.target or _TARGET_OF_GROUP.get(rule.group, Target.OLM_V0)
 
 
@@ -51,7 +54,12 @@ class Selection:
     ) -> None:
         self.platform = platform or Platform()
         targeted = {r.id for r in all_rules().values() if target_of(r) in self.platform.targets}
+        online = {rule.id for rule in ONLINE.rules}
+        if self.platform.online:
+            targeted |= online
         self.ids = frozenset((matching_rules(select) or targeted) - matching_rules(ignore))
+        self.online_ids = self.ids & online
+        """Those that need a registry."""
         self.overrides = dict(severities or {})
         """By rule id."""
 

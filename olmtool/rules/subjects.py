@@ -1,7 +1,7 @@
 """What a rule can be about. A rule is declared in the set of the subject that it reads."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.model import Bundle
@@ -16,6 +16,10 @@ from olmtool.crd.model import Crd
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.transition import Transition
 
+if TYPE_CHECKING:
+    from olmtool.bundle.image_uses import ImageUse
+    from olmtool.oci.lookup import Lookup
+
 
 class Operator(NamedTuple):
     """A bundle that has a CSV."""
@@ -23,6 +27,22 @@ class Operator(NamedTuple):
     bundle: Bundle
     csv: Csv
     platform: Platform = Platform()
+
+
+class OnlineOperator(NamedTuple):
+    """A CSV, and what registries said about each image that it names."""
+
+    csv: Csv
+    uses: Sequence["ImageUse"]
+    lookups: Mapping[str, "Lookup"]
+
+    @property
+    def first_uses(self) -> list["ImageUse"]:
+        """One for each image, so that its fault is reported once."""
+        first: dict[str, ImageUse] = {}
+        for use in self.uses:
+            first.setdefault(use.image, use)
+        return list(first.values())
 
 
 class Submission(NamedTuple):
@@ -74,6 +94,7 @@ CRD = RuleSet[Crd]()
 """These see nothing but the CRD, so a file that many releases share is checked once."""
 OPERATOR = RuleSet[Operator]()
 """Like those of a submission, reported as skipped for a bundle whose CSV does not load."""
+ONLINE = RuleSet[OnlineOperator]()
 SUBMISSION = RuleSet[Submission]()
 PACKAGE = RuleSet[PackageDirectory]()
 CATALOG = RuleSet[Shelf]()
@@ -89,6 +110,7 @@ RULE_SETS: tuple[RuleSet[Any], ...] = (
     BUNDLE,
     CRD,
     OPERATOR,
+    ONLINE,
     SUBMISSION,
     PACKAGE,
     CATALOG,

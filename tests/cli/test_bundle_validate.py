@@ -79,12 +79,6 @@ def test_the_kubernetes_version_decides_whether_a_removed_api_fails(draft):
     assert "index-path has no effect" in result.err
 
 
-def test_multiarch_is_skipped_and_says_why(draft):
-    result = validate(draft, "--select-optional", "name=multiarch")
-    assert result.code == 0
-    assert "not available in this version" in result.json["outputs"][-1]["message"]
-
-
 def test_a_clean_bundle_gives_the_bytes_that_operator_sdk_gives(draft):
     probe = {"httpGet": {"path": "/healthz", "port": 8080}}
     draft.container |= {"livenessProbe": probe, "readinessProbe": probe}

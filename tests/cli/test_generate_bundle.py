@@ -114,7 +114,6 @@ BAD_INPUT = {
     "bad range": (["--skip-range", ">=1.0"], STREAM, "skip range"),
     "bad OpenShift range": (["--openshift-versions", "v4.16-v4.12"], STREAM, "OpenShift"),
     "annotation without a value": (["--csv-annotation", "a"], STREAM, "KEY=VALUE"),
-    "digests": (["--use-image-digests"], STREAM, "cannot look up digests"),
     "automatic edge": (["--replaces", "auto"], STREAM, "--replaces auto"),
     "two outputs": (["--stdout", "--output-dir", "x"], STREAM, "--output-dir"),
     "nothing to write": (["--manifests=false", "--metadata=false"], STREAM, "nothing"),

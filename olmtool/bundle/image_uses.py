@@ -1,0 +1,65 @@
+"""Every place in a CSV that names a container image."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from olmtool.bundle.assemble.related_images import CONTAINER_IMAGE, RELATED_PREFIX, entry_name
+from olmtool.bundle.csv import Csv
+from olmtool.core.document import Node
+from olmtool.core.image_reference import parse_image_reference
+
+# Not the tail of a URL, nor the start of a template. In JSON text, `\n` may come right before.
+REFERENCE_IN_TEXT = re.compile(
+    r"(?:(?<=\\[nt])|(?<![\w./:@\\-]))"
+    r"\w[\w./-]*(?::[0-9]+/[\w./-]+)?"
+    r"(?::\w(?:[\w.-]*\w)?(?:@\w+:[0-9a-f]+)?|@\w+:[0-9a-f]+)"
+    r"(?![.-]*[\w/@${]|:\S)",
+    re.ASCII,
+)
+
+
+class ImageUse(NamedTuple):
+    image: str
+    node: Node
+    name: str
+    """What `relatedImages` would call it."""
+    in_annotation: bool = False
+    """Then the node may hold more than the image, and nothing need ever run it."""
+
+
+def image_uses(csv: Csv) -> list[ImageUse]:
+    """Containers, then `RELATED_IMAGE_` variables, then `relatedImages`, then annotations."""
+    containers = [each for deployment in csv.deployments for each in deployment.all_containers]
+    places = [(container["image"], container["name"].text) for container in containers]
+    places += [
+        (variable["value"], entry_name(variable["name"].text))
+        for container in containers
+        for variable in container["env"]
+        if variable["name"].text.startswith(RELATED_PREFIX)
+    ]
+    places += [(entry["image"], entry["name"].text) for entry in csv.spec["relatedImages"]]
+    uses = [ImageUse(node.text, node, name) for node, name in places if node.text]
+    announced = csv.annotations[CONTAINER_IMAGE]
+    if any(use.image == announced.text for use in uses):
+        uses.append(ImageUse(announced.text, announced, "", in_annotation=True))
+    return uses + [
+        ImageUse(image, node, "", in_annotation=True)
+        for node in _annotations(csv.node)
+        for image in REFERENCE_IN_TEXT.findall(node.text)
+        if _is_unmistakable(image)
+    ]
+
+
+def _annotations(node: Node) -> Iterator[Node]:
+    """The CSV's own, and those of whatever it embeds, such as a pod template."""
+    yield from (value for _, value in node["metadata"]["annotations"].entries())
+    for child in (*node, *(value for _, value in node.entries())):
+        if isinstance(child.value, dict | list):
+            yield from _annotations(child)
+
+
+def _is_unmistakable(text: str) -> bool:
+    """Without a registry's host, `redis:6379` may be anything. So may `10.0.0.0/8:80`."""
+    image = parse_image_reference(text)
+    return bool(image and re.search("[.:]", image.host) and re.search("[a-z]", image.path))
