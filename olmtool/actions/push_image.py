@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from olmtool.bundle.format import PACKAGE_KEY
+from olmtool.catalog.image import CONFIGS_LABEL
 from olmtool.core.errors import OlmtoolError
 from olmtool.core.image_reference import ImageReference
 from olmtool.oci.content import ImageError
 from olmtool.oci.image import Artifact, one_image
 from olmtool.oci.registry import Registry
-
-_BUNDLE_LABEL = "operators.operatorframework.io.bundle.package.v1"
-_CATALOG_LABEL = "operators.operatorframework.io.index.configs.v1"
 
 
 class TagTakenError(OlmtoolError):
@@ -66,7 +65,7 @@ def _is_bundle(reference: ImageReference, registry: Registry) -> bool:
         labels = one_image(registry.pull(reference), str(reference)).labels
     except ImageError:  # a damaged catalog is mended by pushing over it
         return False
-    return _BUNDLE_LABEL in labels and _CATALOG_LABEL not in labels
+    return PACKAGE_KEY in labels and CONFIGS_LABEL not in labels
 
 
 def _refuse(taken: dict[ImageReference, str], what: str, advice: str) -> None:

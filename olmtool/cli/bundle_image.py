@@ -7,6 +7,7 @@ import click
 
 from olmtool.actions.build_image import build_bundle, build_bundle_in_engine
 from olmtool.actions.image_options import image_names
+from olmtool.bundle.image import FOLDERS
 from olmtool.cli import image_common as common
 from olmtool.cli.registry_options import registry_options
 from olmtool.core.errors import UsageError
@@ -40,7 +41,7 @@ def build(directory: str, reference: str | None, **flags: Any) -> None:
         return
     if flags["dockerfile"]:
         raise UsageError("only an engine reads a Dockerfile", "add --engine docker")
-    names = common.names_to_save(directory, reference, flags)
+    names = common.names_to_save([Path(directory, each) for each in FOLDERS], reference, flags)
     common.finish_build(build_bundle(directory, *common.read_image_options(flags)), names, flags)
 
 

@@ -1,5 +1,6 @@
 """`olmtool catalog build`, `push` and `pull`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -37,7 +38,7 @@ def build(directory: str, reference: str | None, **flags: Any) -> None:
     REF is the name that the image gets. The digest is printed, and the same files on the same
     base always give the same one.
     """
-    names = common.names_to_save(directory, reference, flags)
+    names = common.names_to_save([Path(directory)], reference, flags)
     common.finish_build(_build(directory, flags), names, flags)
 
 

@@ -1,6 +1,7 @@
 """What `build`, `push` and `pull` share between bundles and catalogs."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -100,15 +101,18 @@ def read_image_options(flags: Flags) -> tuple[ImageOptions, Config]:
     return options, load_config(flags["config"], flags["variant"])
 
 
-def names_to_save(directory: str, reference: str | None, flags: Flags) -> list[ImageReference]:
-    """Fails now for a build that would have nowhere to go."""
+def names_to_save(
+    content: Sequence[Path], reference: str | None, flags: Flags
+) -> list[ImageReference]:
+    """Fails now for a build that would have nowhere to go. `content` is the folders it reads."""
     output = flags["output"]
     if not (output or flags["load"]):
         advice = "pass --output PATH or --load, or use `push` to send it to a registry"
         raise UsageError("the image has nowhere to go", advice)
-    if output and output.resolve().is_relative_to(Path(directory).resolve()):
-        advice = "write it elsewhere, or the next build would take it for content"
-        raise UsageError(f"--output {output} is inside {directory}", advice)
+    for folder in content:
+        if output and Path(os.path.realpath(output)).is_relative_to(os.path.realpath(folder)):
+            advice = "write it elsewhere, or the next build would take it for content"
+            raise UsageError(f"--output {output} is inside {folder}", advice)
     if reference is None and (flags["load"] or flags["tag"]):
         raise UsageError("--load and --tag need the image's name", "give REF after DIR")
     return [] if reference is None else image_names(reference, flags["tag"])

@@ -40,7 +40,7 @@ def writes(served):
 
 
 def test_push_prints_the_digest_that_build_gives(repository):
-    built = succeed("bundle", "build", "bundle", "-o", "layout").out
+    built = succeed("bundle", "build", "bundle", "-o", "bundle/image.tar").out
     assert succeed("bundle", "push", "bundle", f"{repository}:v1").out == built
     assert program("crane", "digest", f"{repository}:v1") == built
 
@@ -107,11 +107,11 @@ def test_errors_stop_a_push(registry, repository):
     assert (as_json.code, Path("out").exists()) == (1, False)
     assert as_json.rules[0] in refused.err
     succeed("bundle", "push", "broken", repository, "--no-validate")
-    Path("olmtool.yaml").write_text(f"ignore: [{', '.join(set(as_json.rules))}]\n")
+    Path("olmtool.yaml").write_text(f"version: 1\nignore: [{', '.join(set(as_json.rules))}]\n")
     succeed("bundle", "build", "broken", "-o", "out")
 
 
-@pytest.mark.parametrize("settings", [None, "ignore: [catalog/empty-document]\n"])
+@pytest.mark.parametrize("settings", [None, "version: 1\nignore: [catalog/empty-document]\n"])
 def test_an_empty_document_stops_a_push(repository, settings):
     Path("catalog/beacon/catalog.yaml").write_text("# Note\n---\n" + CatalogDraft().as_yaml())
     if settings:
@@ -127,6 +127,7 @@ def test_an_empty_document_stops_a_push(repository, settings):
         ("bundle build bundle", "nowhere to go"),
         ("bundle build bundle -t v1 -o out", "need the image's name"),
         ("bundle build bundle -o bundle/manifests/out", "is inside bundle"),
+        ("catalog build catalog -o catalog/out --base scratch", "is inside catalog"),
         ("bundle build catalog -o out", "not a bundle"),
         ("bundle build bundle -o out --label x", "KEY=VALUE"),
         ("bundle build bundle -o out --label x=1 --label x=2", "two values"),
