@@ -34,7 +34,8 @@ def load_image(artifact: Artifact, names: Sequence[ImageReference]) -> None:
     with _engine(doing) as engine, tempfile.TemporaryFile() as archive:
         write_tar(_image_for(engine, artifact), archive, names)
         archive.seek(0)
-        replies = _replies(engine.load_image(archive) or (), doing)  # type: ignore[arg-type]
+        stream = engine.load_image(archive)  # type: ignore[no-untyped-call]
+        replies = _replies(stream, doing)
     if "Loaded image" not in _log(replies):
         raise EngineError("the container engine did not confirm that it loaded the image", _SEE_LOG)
 
