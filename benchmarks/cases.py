@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from benchmarks.channels import write_long_channel
 from benchmarks.data import Data
+from benchmarks.images import push_on_large_base
 from benchmarks.measure import Command
 from benchmarks.templates import in_a_clean_home, publish_template
 
@@ -97,4 +98,5 @@ CASES: dict[str, Callable[[Data], Match]] = {
     "validate-long-channel": validate_long_channel,
     "diff-largest-pair": diff_largest_pair,
     "render-template": render_template,
+    "push-large-base": lambda data: Match(*push_on_large_base(OLMTOOL, data.scratch, 500)),
 }
