@@ -20,7 +20,9 @@ class Relay(BaseHTTPRequestHandler):
 
     def relay(self):
         self.server.seen.append(line := f"{self.command} {self.path}")
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+        if len(body) < length:
+            return  # the client stopped this upload because another had failed
         due = (faults for pattern, faults in self.server.faults.items() if re.match(pattern, line))
         fault = faults.pop() if (faults := next(due, None)) else None
         if isinstance(fault, int):
