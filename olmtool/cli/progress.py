@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 _SECONDS_BETWEEN_FRAMES = 0.1
+_SECONDS_WORTH_A_BAR = 0.3
+"""For a shorter transfer it would only flicker."""
 
 _Update = Callable[[int, int], None]
 
@@ -43,21 +45,23 @@ def transfer_bar() -> Iterator[_Update | None]:
     lock, owner = threading.Lock(), os.getpid()
     with ExitStack() as stack:
         draw: _Update | None = None
-        drawn_at = 0.0
+        next_frame: float | None = None
 
         def update(done: int, total: int) -> None:
-            nonlocal draw, drawn_at
+            nonlocal draw, next_frame
             if os.getpid() != owner:  # a forked worker
                 return
             with lock:
                 if done >= total:
                     stack.close()
-                    draw = None
-                elif time.monotonic() - drawn_at >= _SECONDS_BETWEEN_FRAMES:
+                    draw = next_frame = None
+                elif next_frame is None:
+                    next_frame = time.monotonic() + _SECONDS_WORTH_A_BAR
+                elif time.monotonic() >= next_frame:
                     bar = _rich_bar("transferring", total, in_bytes=True)
                     draw = draw or stack.enter_context(bar)
                     draw(done, total)
-                    drawn_at = time.monotonic()
+                    next_frame = time.monotonic() + _SECONDS_BETWEEN_FRAMES
 
         yield update
 
