@@ -43,9 +43,9 @@ def resolve(base: str, location: str) -> str:
         url = urljoin(base, location)
         origin = Origin.of(url)
         # Parsers disagree on which host a URL with a backslash or a user name means.
-        if origin.scheme in ("http", "https") and origin.host:
-            if not set(urlsplit(url).netloc) & set("\\@"):
-                return url
+        is_ambiguous = set(urlsplit(url).netloc) & set("\\@")
+        if origin.scheme in ("http", "https") and origin.host and not is_ambiguous:
+            return url
     except ValueError:
         pass
     message = f"{server_of(base)} gave an address that is no valid HTTP URL"

@@ -46,7 +46,7 @@ def printable(text: str) -> str:
 
 def server_of(url: str) -> str:
     """The host and port, which is all of a URL that is safe to show."""
-    return printable(urlsplit(url).netloc.rpartition("@")[2])
+    return "".join(filter(str.isprintable, urlsplit(url).netloc.rpartition("@")[2]))
 
 
 def json_object(content: bytes) -> dict[str, Any]:

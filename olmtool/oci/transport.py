@@ -135,17 +135,26 @@ class Transport:
 
     def _base_url(self, host: str) -> str:
         secure, plain = f"https://{host}", f"http://{host}"
-        if int(host.rpartition("]")[2].partition(":")[2] or 0) > 65535:
-            raise RegistryError(f"{host} has no valid port", "check the reference")
-        if Origin.of(secure).is_loopback:
+        try:
+            is_loopback = Origin.of(secure).is_loopback
+        except ValueError:
+            raise RegistryError(f"{host} is no valid address", "check the reference") from None
+        if is_loopback:
             candidates = (plain, secure)  # Plain is usual here, and spares loading the CAs.
         elif self._access.plain_http:
             candidates = (secure, plain)  # The same run may use public registries too.
         else:
             return secure
-        return self._retrying(partial(self._probe, *candidates)).url.removesuffix("/v2/")
+        failures = 0
+        while True:
+            failures += 1
+            try:
+                return self._probe(*candidates)
+            except ConnectionLost as error:
+                if not self._wait_after(error, failures):
+                    raise
 
-    def _probe(self, first: str, second: str) -> "Response":
+    def _probe(self, first: str, second: str) -> str:
         """Find which scheme is spoken. The status matters only if it says "not this one"."""
         from olmtool.oci.wire import CertificateError, NotTlsError
 
@@ -160,12 +169,11 @@ class Transport:
                 if isinstance(error, RegistryTimeout) and Origin.of(base).is_loopback:
                     break
                 continue
-            to_tls = response.headers.get("Location", "").startswith("https:")
-            if base == first and base.startswith("http:"):
-                if response.status_code == 400 or to_tls:
-                    problems.append(failure(response, f"reach {server_of(base)}"))
-                    continue
-            return response
+            location = response.headers.get("Location", "")
+            wants_tls = response.status_code == 400 or location.startswith("https:")
+            if base == second or base.startswith("https:") or not wants_tls:
+                return base
+            problems.append(failure(response, f"reach {server_of(base)}"))
         raise next((p for p in problems if not isinstance(p, NotTlsError)), problems[0])
 
     def _retrying(self, attempt: Callable[[], "Response"]) -> "Response":
@@ -247,9 +255,9 @@ class Transport:
             self._pass_on_warnings(response)
             if response.status_code not in _REDIRECTS or "Location" not in response.headers:
                 return response
-            request = request._replace(url=resolve(request.url, response.headers["Location"]))
             if response.status_code == 303 and sending:
-                request = _Request("GET", request.url, {})
+                return response  # It asks for a GET, whose 200 would pass for a finished write.
+            request = request._replace(url=resolve(request.url, response.headers["Location"]))
         raise RegistryError(
             f"{server_of(registry)} redirects more than {_MAX_REDIRECTS} times",
             "check the settings of the registry and of any proxy before it",
