@@ -16,14 +16,14 @@ def replacing(directory: Path, names: Sequence[str]) -> Iterator[Path]:
 
     After a failure, `directory` is as it was.
     """
-    from olmtool.core.staging import _move_in, _new, _staging_area
+    from olmtool.core.staging import move_in, staged_path, staging_area
 
     targets = [Path(os.path.realpath(directory), name) for name in names]
     try:
-        with _staging_area(targets[0].parent), ExitStack() as undo:
-            yield _new(targets[0]).parent
+        with staging_area(targets[0].parent), ExitStack() as undo:
+            yield staged_path(targets[0]).parent
             for target in targets:
-                _move_in(target, undo)
+                move_in(target, undo)
             undo.pop_all()
     except OSError as error:
         shown = display_path(targets[0] if len(targets) == 1 else directory)

@@ -26,13 +26,13 @@ def transact(changes: Changes, whole: Sequence[Path]) -> None:
     with ExitStack() as cleanup:
         for parent in sorted({unit.parent for unit in units}):
             with _blaming(next(unit for unit in units if unit.parent == parent)):
-                cleanup.enter_context(_staging_area(parent))
+                cleanup.enter_context(staging_area(parent))
         for unit, own_changes in units.items():
             _stage(unit, own_changes)
         with ExitStack() as undo:
             for unit in units:
                 with _blaming(unit):
-                    _move_in(unit, undo)
+                    move_in(unit, undo)
             undo.pop_all()
 
 
@@ -55,7 +55,7 @@ def clear_leftovers(directory: Path) -> None:
     # Without an atomic exchange, a kill between two renames leaves a directory set aside.
     for aside in (staging / "old").glob("*"):
         target = directory / aside.name
-        if aside.is_dir() and _new(target).is_dir() and not os.path.lexists(target):
+        if aside.is_dir() and staged_path(target).is_dir() and not os.path.lexists(target):
             os.rename(aside, target)
     if not staging.is_symlink():
         for folder, _, _ in os.walk(staging):
@@ -78,7 +78,7 @@ def exchange(first: Path, second: Path) -> bool:
     return hasattr(libc, "renamex_np") and not libc.renamex_np(left, right, swap)
 
 
-def _new(unit: Path) -> Path:
+def staged_path(unit: Path) -> Path:
     return unit.parent / STAGING_DIR / "new" / unit.name
 
 
@@ -95,7 +95,7 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _staging_area(parent: Path) -> Iterator[None]:
+def staging_area(parent: Path) -> Iterator[None]:
     missing = [folder for folder in (parent, *parent.parents) if not folder.exists()]
     try:
         parent.mkdir(parents=True, exist_ok=True)
@@ -116,20 +116,20 @@ def _staging_area(parent: Path) -> Iterator[None]:
 def _stage(unit: Path, changes: Changes) -> None:
     if unit not in changes and unit.exists():
         with _blaming(unit):
-            _clone(unit, _new(unit))
+            _clone(unit, staged_path(unit))
     # Removals first: a file may be giving way to a folder of its name.
     for path in sorted(changes, key=lambda path: changes[path] is not None):
         with _blaming(path):
             # Swapping from above would get round a folder that was made read-only on purpose.
             if path.parent.is_dir() and not os.access(path.parent, os.W_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-            staged, content = _new(unit) / path.relative_to(unit), changes[path]
+            staged, content = staged_path(unit) / path.relative_to(unit), changes[path]
             if path != unit:
                 staged.unlink(missing_ok=True)  # a hard link: writing to it would reach the old
             if content is not None:
                 _write(staged, content, replacing=path)
             else:
-                _prune(staged.parent, below=_new(unit))
+                _prune(staged.parent, below=staged_path(unit))
 
 
 def _clone(source: Path, copy: Path) -> None:
@@ -173,8 +173,8 @@ def _prune(folder: Path, below: Path) -> None:
         folder = folder.parent
 
 
-def _move_in(unit: Path, undo: ExitStack) -> None:
-    new, old = _new(unit), _old(unit)
+def move_in(unit: Path, undo: ExitStack) -> None:
+    new, old = staged_path(unit), _old(unit)
 
     def move(source: Path, target: Path) -> None:
         os.replace(source, target)

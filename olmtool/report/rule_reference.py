@@ -18,7 +18,8 @@ _INTRODUCTION = """\
 
 Each rule says what holds when it passes, then what breaks otherwise. Its target is the least one
 that runs it: every target includes `olm-v0`, and `openshift` includes `operatorhub`. A rule with no
-target runs only through `--select`. Some rules give single cases another severity."""
+target runs only through `--select`, or with `--online` if it reads images.
+Some rules give single cases another severity."""
 
 
 class RuleDescription(NamedTuple):
@@ -66,6 +67,6 @@ def format_explanation(rule: RuleDescription) -> str:
 
 def _paragraphs(rule: RuleDescription) -> list[str]:
     raised = "".join(f"; {severity} for `{target}`" for target, severity in rule.raised)
-    target = f"`{rule.target}`" if rule.target else "none, so only `--select` runs it"
+    target = f"`{rule.target}`" if rule.target else "none"
     facts = f"Severity: {rule.severity}{raised}. Target: {target}."
     return [rule.summary, *filter(None, rule.explanation.split("\n\n")), facts]
