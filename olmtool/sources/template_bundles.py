@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Sequence
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from olmtool.bundle.model import Bundle, is_bundle
@@ -23,6 +23,7 @@ from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError, OlmtoolError
 from olmtool.core.location import Location
 from olmtool.core.tree import Tree
+from olmtool.core.workers import available_cores, map_on_cores
 from olmtool.sources.catalogs import CatalogSource
 from olmtool.sources.images import (
     LAYOUT_PREFIX,
@@ -33,6 +34,9 @@ from olmtool.sources.images import (
     pulled_from,
 )
 from olmtool.sources.resolve import open_path, open_sources
+
+_BUNDLES_WORTH_A_WORKER = 8
+_Rendering = tuple[CatalogObject, list[Notice]]
 
 
 class _Reusable(NamedTuple):
@@ -105,11 +109,21 @@ class TemplateBundles:
         ]
 
     def _pull(self, images: dict[str, Node]) -> None:
+        bundles = []
         with closing(pull_bundles(list(images))) as pulls:
-            for (reference, image), pulled in zip(images.items(), pulls, strict=True):
+            for image, pulled in zip(images.values(), pulls, strict=True):
                 if isinstance(pulled, OlmtoolError):
                     raise image.error(pulled.message, pulled.help)
-                self._pulled[reference] = self.render_directory(pulled, image.location)
+                bundles.append(pulled)
+        results = _render_pulled(bundles, self._csv_metadata, self._warn_of_loss is not None)
+        for (reference, image), bundle, (rendered, notices) in zip(
+            images.items(), bundles, results, strict=True
+        ):
+            for notice in notices:
+                self._warn(notice)
+            self._origins[rendered["name"]] = bundle
+            self._claim(reference, rendered["name"], image.location)
+            self._pulled[reference] = rendered
 
     def render_directory(self, bundle: Bundle, named_at: Location | None = None) -> CatalogObject:
         """`named_at` is the line of a template that names it. A pulled one keeps its image."""
@@ -120,10 +134,14 @@ class TemplateBundles:
         if not image and (named_at or self._csv_metadata):
             message = f"{bundle.name} has no image, so the catalog holds its whole manifests"
             self._warn(Notice(message, "name its image with --image-ref-template", where))
-        if image and (first := self._names_by_image.setdefault(image, bundle.name)) != bundle.name:
-            message = f"{first} and {bundle.name} would both be the image {image}"
-            raise InputError(message, "put {{.Version}} or {{.Name}} in the reference", where)
+        if image:
+            self._claim(image, bundle.name, where)
         return rendered
+
+    def _claim(self, image: str, name: str, where: Location) -> None:
+        if (first := self._names_by_image.setdefault(image, name)) != name:
+            message = f"{first} and {name} would both be the image {image}"
+            raise InputError(message, "put {{.Version}} or {{.Name}} in the reference", where)
 
     @cached_property
     def _reusable(self) -> dict[str, _Reusable]:
@@ -164,6 +182,26 @@ class TemplateBundles:
             return csv_icon(csv)
         icons = (normalised(node, self._warn).get("icon") for node in origin.package.definitions)
         return next(icons, None)
+
+
+def _render_pulled(bundles: list[Bundle], csv_metadata: bool, lenient: bool) -> list[_Rendering]:
+    """Each core takes a run of neighbours, which mostly share their files and so their parsing."""
+    count = len(bundles)
+    parts = max(1, min(available_cores(), count // _BUNDLES_WORTH_A_WORKER))
+    runs = [bundles[count * part // parts : count * (part + 1) // parts] for part in range(parts)]
+    work = partial(_render_run, csv_metadata=csv_metadata, lenient=lenient)
+    return [rendering for run in map_on_cores(work, runs) for rendering in run]
+
+
+def _render_run(bundles: list[Bundle], csv_metadata: bool, lenient: bool) -> list[_Rendering]:
+    renderings = []
+    for tree in (bundle.tree for bundle in bundles):
+        notices: list[Notice] = []
+        warn = notices.append if lenient else None
+        # A bundle of its own, so that what is read from it is freed with it.
+        rendered = render_bundle(Bundle(tree), pulled_from(tree), csv_metadata, warn)
+        renderings.append((rendered, notices))
+    return renderings
 
 
 def local_bundle(image: Node) -> Bundle | None:

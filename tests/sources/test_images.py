@@ -12,6 +12,7 @@ import pytest
 from olmtool.bundle.image import bundle_image
 from olmtool.catalog.image import catalog_image
 from olmtool.catalog.render import render_bundle
+from olmtool.core.document import SourceFile
 from olmtool.core.tree import MemoryTree
 from olmtool.oci import layout
 from olmtool.oci.access import RegistryAccess
@@ -133,6 +134,20 @@ def test_a_template_pulls_each_image_once_and_no_blob_the_second_time(registry):
     with registry.recording() as reusing:
         assert olmtool("catalog", "render", source, "--migrate", "--reuse", catalog).code == 0
     assert set(tags(reusing)) == {"catalog"}
+
+
+def test_a_long_template_is_rendered_by_workers_with_its_warnings(registry):
+    drafts, repository = [release(n) for n in range(16)], registry.repository()
+    drafts[12].put("manifests/stray.yaml", {"apiVersion": "v1"})
+    images = [push(bundle_image(d.load()), f"{repository}:{n}") for n, d in enumerate(drafts)]
+    tier = {"bundles": [{"image": image} for image in images]}
+    Path("t.json").write_text(json.dumps({"schema": "olm.semver", "stable": tier}))
+    result = olmtool("catalog", "render", "t.json", "-o", "yaml")
+    package, *objects = SourceFile("out", result.out.encode()).documents
+    found = {o["name"].text: o["image"].text for o in objects if o["image"]}
+    assert found == {f"{PACKAGE}.v1.{n}.0": image for n, image in enumerate(images)}
+    assert package["icon"]
+    assert f"docker://{images[12]}/manifests/stray.yaml" in result.err
 
 
 def test_a_missing_image_is_reported_at_its_line_of_the_template(registry):
