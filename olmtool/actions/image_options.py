@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -72,7 +71,7 @@ def fetch_image(reference: str) -> Artifact:
     if reference.startswith(LAYOUT_PREFIX):
         from olmtool.oci import layout
 
-        return layout.load(Path(reference.removeprefix(LAYOUT_PREFIX)))
+        return layout.load(*layout.split_tag(reference.removeprefix(LAYOUT_PREFIX)))
     from olmtool.oci.registry import parse_target
 
     return shared_registry().pull(parse_target(reference))

@@ -26,6 +26,10 @@ def pull_image(kind: Kind, reference: str, directory: Path, *, force: bool = Fal
     """The directory ends up with exactly the image's files, or else stays as it was."""
     recover(directory.parent)
     _check_destination(directory, force)
+    source = Path(reference.removeprefix("oci:").partition(":")[0])
+    if reference.startswith("oci:") and source.resolve().is_relative_to(directory.resolve()):
+        message = f"{display_path(directory)} holds the image that is being pulled"
+        raise OutputError(message, "give another directory")
     artifact = fetch_image(reference)
     image = one_image(artifact, reference)
     files = _READERS[kind](image)

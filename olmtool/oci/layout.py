@@ -9,7 +9,7 @@ from olmtool.core.errors import OutputError
 from olmtool.core.files import STAGING_DIR, can_swap
 from olmtool.core.image_reference import ImageReference
 from olmtool.core.replacing import replacing
-from olmtool.core.tree import display_path
+from olmtool.core.tree import display_path, read_file
 from olmtool.oci.content import Blob, Descriptor, ImageError
 from olmtool.oci.image import Artifact, Image, canonical_json, one_image, read_artifact
 from olmtool.oci.layout_store import DOCKER_MANIFEST, INDEX, MARKER, LayoutStore, blob_path
@@ -29,6 +29,12 @@ def save(artifact: Artifact, path: Path, names: Sequence[ImageReference]) -> Non
         kind = "the tar of an image" if as_tar else "a directory with only an OCI layout in it"
         message = f"{display_path(path)} exists, and is not {kind}"
         raise OutputError(message, "choose another path, or remove what is there")
+    if path.suffix.lower() in (".gz", ".tgz", ".zst", ".xz", ".zip"):
+        message = f"{display_path(path)} would be a compressed archive, which is not written"
+        raise OutputError(message, "give a directory, or a path that ends in .tar")
+    if not as_tar and (lost := _tags_in(real) - {name.tag for name in _tagged(names)}):
+        message = f"{display_path(path)} holds other images, tagged {', '.join(sorted(lost))}"
+        raise OutputError(message, "give each image a layout of its own, or remove this one")
     if as_tar:
         with replacing(real.parent, [real.name]) as staged, (staged / real.name).open("wb") as out:
             write_tar(artifact, out, names)
@@ -53,6 +59,12 @@ def write_tar(artifact: Artifact, stream: IO[bytes], names: Sequence[ImageRefere
             stream.write(chunk)
         stream.write(bytes(-member.size % tarfile.BLOCKSIZE))
     stream.write(bytes(2 * tarfile.BLOCKSIZE))
+
+
+def split_tag(text: str) -> tuple[Path, str]:
+    """`PATH` or, as skopeo spells it, `PATH:TAG`."""
+    path, _, tag = text.partition(":")
+    return (Path(text), "") if os.path.exists(text) or not tag else (Path(path), tag)
 
 
 def load(path: Path, tag: str = "") -> Artifact:
@@ -106,6 +118,11 @@ def _may_replace(path: Path, as_tar: bool) -> bool:
     except (OSError, ImageError):
         return False
     return not held or (MARKER in held and held <= set(_ENTRIES))
+
+
+def _tags_in(layout: Path) -> set[str]:
+    entries = read_file(layout / INDEX).root["manifests"]
+    return {entry["annotations"][_TAG].text for entry in entries} - {""}
 
 
 def _is_image_tar(path: Path) -> bool:

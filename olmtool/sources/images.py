@@ -85,12 +85,11 @@ def open_image(argument: str) -> ImageTree:
     """`argument` is `docker://REF` or `oci:PATH`."""
     if argument.startswith(REGISTRY_PREFIX):
         return _pulled(argument)
-    from pathlib import Path
 
     from olmtool.oci import layout
     from olmtool.oci.image import one_image
 
-    artifact = layout.load(Path(argument.removeprefix(LAYOUT_PREFIX)))
+    artifact = layout.load(*layout.split_tag(argument.removeprefix(LAYOUT_PREFIX)))
     return _unpacked(one_image(artifact, argument), argument)
 
 
