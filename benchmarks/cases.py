@@ -82,7 +82,7 @@ def diff_largest_pair(data: Data) -> Match:
 
 def render_template(data: Data) -> Match:
     """100 bundle images on a local registry. Every run starts with an empty cache."""
-    template = publish_template(data, "keycloak-operator", 100)
+    template = str(publish_template(data, "keycloak-operator", 100))
     ours = [*OLMTOOL, "catalog", "render", template]
     theirs = ["opm", "alpha", "render-template", "basic", "--use-http", template]
     return Match(
