@@ -37,6 +37,8 @@ from olmtool.core.findings import Finding
 from olmtool.core.names import is_dns_label
 from olmtool.core.tree import DiskTree, display_path, read_file
 from olmtool.core.yaml.round_trip import comments
+from olmtool.sources.images import names_image
+from olmtool.sources.resolve import open_catalog_image
 
 _FILE_SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -245,11 +247,16 @@ def open_catalog(
         return EditableCatalog(place, catalog, None)
     for image, bundle in _bundle_directories(place, template).items():
         known[image] = render_bundle(bundle, image, True)
-    for source in (*map(Path, reuse), *_rendered_in_hub(place)):
+    for source in (*reuse, *_rendered_in_hub(place)):
         if not known.keys() >= set(template.images):
-            bundles = (b for each in _load(source).packages.values() for b in each.bundles)
+            bundles = (b for each in _reused(source).packages.values() for b in each.bundles)
             known |= {b.image: b.node.mapping for b in bundles if b.image not in known}
     return EditableCatalog(place, template.catalog, template)
+
+
+def _reused(source: str | Path) -> Catalog:
+    is_image = isinstance(source, str) and names_image(source)
+    return open_catalog_image(str(source)) if is_image else _load(Path(source))
 
 
 def _load(path: Path) -> Catalog:

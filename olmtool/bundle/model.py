@@ -52,7 +52,7 @@ class Bundle:
 
     @cached_property
     def crds(self) -> tuple[Crd, ...]:
-        return tuple(map(Crd.decode, self.objects_of_kind(CRD_KIND)))
+        return tuple(map(_decoded_crd, self.objects_of_kind(CRD_KIND)))
 
     @cached_property
     def annotations(self) -> Node:
@@ -96,6 +96,22 @@ class Bundle:
 def is_bundle(tree: Tree) -> bool:
     """Half a bundle counts, so that the rules can say which half is missing."""
     return tree.is_dir(format.MANIFESTS_DIR) or tree.is_dir(format.METADATA_DIR)
+
+
+_WELL_TYPED: dict[bytes, None] = {}
+_MOST_WELL_TYPED = 64
+
+
+def _decoded_crd(root: Node) -> Crd:
+    """Releases share their CRDs, and a file in which decoding found nothing needs it only once."""
+    if root.file.content in _WELL_TYPED:
+        return Crd(root)
+    crd = Crd.decode(root)
+    if not crd.decoded.departures and len(root.file.documents) == 1 and not root.path:
+        _WELL_TYPED[root.file.content] = None
+        if len(_WELL_TYPED) > _MOST_WELL_TYPED:
+            del _WELL_TYPED[next(iter(_WELL_TYPED))]
+    return crd
 
 
 def _files_in(tree: Tree) -> tuple[SourceFile, ...]:

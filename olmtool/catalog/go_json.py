@@ -22,7 +22,7 @@ None is a string that stays null when it is unset.
 A field whose name ends in `?` is left out when it is empty.
 """
 
-_ODD_NUMBER = re.compile(r"[0-9]e-0|[0-9]{19}")
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _STRING_OR_NUMBER = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(-?[0-9][0-9.e+-]*)')
 
 
@@ -79,7 +79,9 @@ def _escaped(text: str, characters: str) -> str:
 
 
 def _as_go_spells_it(text: str) -> str:
-    if _ODD_NUMBER.search(text):
+    # Only a tiny or a huge number is spelt differently. A regex would take far longer to tell.
+    zeros = text.encode(errors="replace").translate(_DIGITS_AS_ZEROS)
+    if b"0e-0" in zeros or b"0" * 19 in zeros:
         text = _STRING_OR_NUMBER.sub(
             lambda found: _number(found[1]) if found[1] else found[0], text
         )
