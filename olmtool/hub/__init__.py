@@ -1,0 +1,1 @@
+"""Submitting a bundle to an operator hub: its files, git and GitHub."""
