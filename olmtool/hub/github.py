@@ -1,0 +1,266 @@
+"""What a submission needs from GitHub: a fork and a pull request. Each call is safe to repeat."""
+
+import base64
+import logging
+import os
+import re
+from typing import Any, NamedTuple, Self
+from urllib.parse import quote, urlencode, urlsplit
+
+from olmtool.core.errors import UsageError
+from olmtool.hub import github_api
+from olmtool.hub.github_api import TOKEN_HELP, URL_HELP, Api, GitHubError, Patience, field
+
+log = logging.getLogger(__name__)
+
+DEFAULT_API_URL = "https://api.github.com"
+BODY_LIMIT = 65536
+_CUT_NOTE = "\n\n*Cut short to fit GitHub's limit. `olmtool diff` prints the notes in full.*"
+_FULL_NAME = re.compile(r"[\w-]+/(?!\.\.?$)[\w.-]+", re.ASCII)
+_FORK_POLL_SECONDS = 3
+
+
+class Repository(NamedTuple):
+    full_name: str
+    clone_url: str
+    default_branch: str
+
+    @property
+    def owner(self) -> str:
+        return self.full_name.partition("/")[0]
+
+
+class PullRequest(NamedTuple):
+    """`created` and `updated` say what this call did; `state` is open, closed or merged."""
+
+    url: str
+    number: int
+    created: bool
+    updated: bool = False
+    state: str = "open"
+
+
+class GitHub:
+    """GitHub, as seen by the owner of one token."""
+
+    def __init__(
+        self, token: str, api_url: str = DEFAULT_API_URL, patience: Patience | None = None
+    ) -> None:
+        _check_api_url(api_url)
+        if not re.fullmatch(r"[!-~]+", token):
+            raise UsageError("the GitHub token holds characters that no token has", TOKEN_HELP)
+        self._token = token
+        self._patience = patience or Patience()
+        self._api = Api(api_url, token, self._patience)
+        self._login: str | None = None
+
+    @classmethod
+    def from_environment(cls, patience: Patience | None = None) -> Self:
+        """The client that GITHUB_TOKEN (or GH_TOKEN) and GITHUB_API_URL describe."""
+        token = os.environ.get("GITHUB_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip()
+        if not token:
+            raise UsageError("no GitHub token: GITHUB_TOKEN and GH_TOKEN are not set", TOKEN_HELP)
+        return cls(token, os.environ.get("GITHUB_API_URL", "").strip() or DEFAULT_API_URL, patience)
+
+    def login(self) -> str:
+        """The name of the token's owner."""
+        if self._login is None:
+            self._login = _required(self._api.call("GET", "/user"), "login", str)
+        return self._login
+
+    def repository(self, full_name: str) -> Repository:
+        """The repository OWNER/NAME, under its present name if it was renamed."""
+        return _repository(self._api.call("GET", _path(full_name)))
+
+    def ensure_fork(self, upstream: str, fork: str | None = None) -> Repository:
+        """A fork that is ready for a push, made if need be: `fork`, or else the user's own."""
+        original = self._api.call("GET", _path(upstream))
+        name = _repository(original).full_name.partition("/")[2]
+        found = self._look_up(_path(fork or f"{self.login()}/{name}"))
+        if found is None or _network(found) != _network(original):
+            if fork and found is not None:
+                raise GitHubError(
+                    f"{fork} is not a fork of {upstream}",
+                    "name a fork of it, or a repository that does not exist yet",
+                )
+            found = self._create_fork(upstream, fork)
+        repository = _repository(found)
+        self._await_fork(repository)
+        return repository
+
+    def find_pull_request(self, upstream: str, head: str) -> PullRequest | None:
+        """The open pull request from `head` (OWNER:BRANCH), if there is one."""
+        found = self._pulls(upstream, head, "open")
+        return _pull_request(found[0]) if found else None
+
+    def open_pull_request(
+        self, upstream: str, base: str, head: str, title: str, body: str
+    ) -> PullRequest:
+        """Open a pull request from `head` (OWNER:BRANCH), or bring the open one up to date.
+
+        A closed one stays closed, and a new one is opened. One that was merged at the branch's
+        present commit is returned as it is: the hubs squash, so GitHub would accept a duplicate.
+        """
+        text = {"title": title.strip(), "body": _fit(body)}
+        earlier = self._pulls(upstream, head, "all", base)
+        for pull in earlier:
+            if field(pull, "state") == "open":
+                return self._update(upstream, pull, text)
+        for pull in earlier:
+            if field(pull, "merged_at") and self._is_at_head(pull):
+                return _pull_request(pull)
+        try:
+            made = self._api.call(
+                "POST", f"{_path(upstream)}/pulls", {**text, "base": base, "head": head}
+            )
+        except GitHubError as error:
+            # Another run came first, or our own request went through and its answer was lost.
+            if error.status == 422 and (raced := self._pulls(upstream, head, "open", base)):
+                return self._update(upstream, raced[0], text)
+            raise
+        return _pull_request(made)._replace(created=True)
+
+    def git_environment(self) -> dict[str, str]:
+        """Variables to add to git's environment, so that it signs in to this GitHub alone."""
+        api = urlsplit(self._api.url)
+        # github.com and ghe.com serve the API from `api.`; Enterprise Server, from a path.
+        host = api.netloc if api.path else api.netloc.removeprefix("api.")
+        key = f"http.{api.scheme}://{host}/.extraHeader"
+        secret = base64.b64encode(f"x-access-token:{self._token}".encode()).decode()
+        inherited = os.environ.get("GIT_CONFIG_COUNT", "")
+        first = int(inherited) if inherited.isdecimal() else 0
+        return {
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_CONFIG_COUNT": str(first + 2),
+            # The empty value drops the header that actions/checkout leaves: GitHub refuses two.
+            f"GIT_CONFIG_KEY_{first}": key,
+            f"GIT_CONFIG_VALUE_{first}": "",
+            f"GIT_CONFIG_KEY_{first + 1}": key,
+            f"GIT_CONFIG_VALUE_{first + 1}": f"Authorization: Basic {secret}",
+        }
+
+    def _look_up(self, path: str) -> Any:
+        """The answer, or None if there is no such thing (409: no git data yet)."""
+        try:
+            return self._api.call("GET", path)
+        except GitHubError as error:
+            if error.status in (404, 409):
+                return None
+            raise
+
+    def _create_fork(self, upstream: str, fork: str | None) -> Any:
+        request: dict[str, object] = {"default_branch_only": True}
+        if fork:
+            owner, _, request["name"] = fork.partition("/")
+            if owner.lower() != self.login().lower():
+                request["organization"] = owner
+        # An account has one fork of a repository. If it exists, under any name, it is the answer.
+        made = self._api.call("POST", f"{_path(upstream)}/forks", request)
+        actual = _repository(made).full_name
+        if fork and actual.lower() != fork.lower():
+            raise GitHubError(
+                f"{fork} does not exist, and that account's fork of {upstream} is {actual}",
+                f"name {actual} as the fork",
+            )
+        return made
+
+    def _await_fork(self, fork: Repository) -> None:
+        # GitHub describes a fork at once, and copies its git data afterwards.
+        waited = 0
+        while self._tip(fork.full_name, fork.default_branch) is None:
+            if waited >= self._patience.fork:
+                raise GitHubError(
+                    f"the fork {fork.full_name} is not ready after {waited} s",
+                    "run the command again in a few minutes",
+                )
+            if not waited:
+                log.info("waiting for GitHub to prepare %s", fork.full_name)
+            github_api.pause(_FORK_POLL_SECONDS)
+            waited += _FORK_POLL_SECONDS
+
+    def _tip(self, full_name: str, branch: str) -> object:
+        reference = self._look_up(f"{_path(full_name)}/git/ref/heads/{quote(branch)}")
+        return field(reference, "object", "sha")
+
+    def _is_at_head(self, pull: Any) -> bool:
+        fork = field(pull, "head", "repo", "full_name")  # None once the fork is deleted.
+        if not isinstance(fork, str):
+            return False
+        tip = self._tip(fork, _required(pull["head"], "ref", str))
+        return tip in (None, field(pull, "head", "sha"))
+
+    def _pulls(self, upstream: str, head: str, state: str, base: str | None = None) -> list[Any]:
+        owner, _, branch = head.partition(":")
+        if not (owner and branch):
+            # GitHub ignores such a filter, and would list everybody's pull requests.
+            raise UsageError(f"{head!r} does not name a branch of a fork", "write OWNER:BRANCH")
+        query = {"head": head, "state": state, "per_page": 100} | ({"base": base} if base else {})
+        return [
+            pull
+            for pull in self._api.pages(f"{_path(upstream)}/pulls?{urlencode(query)}")
+            if field(pull, "head", "ref") == branch
+            and str(field(pull, "head", "label")).lower() == head.lower()
+        ]
+
+    def _update(self, upstream: str, pull: Any, text: dict[str, str]) -> PullRequest:
+        result = _pull_request(pull)
+        changes = {key: new for key, new in text.items() if _plain(pull.get(key)) != _plain(new)}
+        if changes:
+            self._api.call("PATCH", f"{_path(upstream)}/pulls/{result.number}", changes)
+        return result._replace(updated=bool(changes))
+
+
+def _check_api_url(url: str) -> None:
+    # The value is never repeated in a message, as it may hold a password.
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?(/[^\s?#]*)?", url):
+        raise UsageError("GITHUB_API_URL is not a plain https:// address", URL_HELP)
+    if not re.match(r"https:|http://(localhost|127(\.\d+){3}|\[::1\])([:/]|$)", url):
+        raise UsageError("GITHUB_API_URL would send the token unencrypted", "use https://")
+
+
+def _path(full_name: str) -> str:
+    if not _FULL_NAME.fullmatch(full_name):
+        raise UsageError(
+            "a GitHub repository must be named as OWNER/NAME",
+            "write it like acme/community-operators, not as a URL or a path",
+        )
+    return f"/repos/{full_name}"
+
+
+def _required(answer: object, key: str, kind: type) -> Any:
+    value = field(answer, key)
+    if not isinstance(value, kind):
+        raise GitHubError(f"GitHub's answer has no `{key}`", URL_HELP)
+    return value
+
+
+def _repository(answer: object) -> Repository:
+    return Repository(*(_required(answer, key, str) for key in Repository._fields))
+
+
+def _network(repository: object) -> object:
+    """The first repository in a chain of forks. Pull requests can join any two of its forks."""
+    return field(repository, "source", "full_name") or field(repository, "full_name")
+
+
+def _pull_request(answer: object) -> PullRequest:
+    return PullRequest(
+        _required(answer, "html_url", str),
+        _required(answer, "number", int),
+        created=False,
+        state="merged" if field(answer, "merged_at") else _required(answer, "state", str),
+    )
+
+
+def _plain(text: object) -> str:
+    """Text without what saving it in a browser changes. An empty body comes back as null."""
+    return str(text or "").replace("\r\n", "\n").strip()
+
+
+def _fit(body: str) -> str:
+    """`body`, cut at the end of a line if it is too long for GitHub."""
+    if len(body) <= BODY_LIMIT:
+        return body
+    kept = body[: BODY_LIMIT - len(_CUT_NOTE)]
+    end = kept.rfind("\n")
+    return (kept[:end] if end > BODY_LIMIT // 2 else kept) + _CUT_NOTE

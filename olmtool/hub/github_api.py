@@ -1,0 +1,231 @@
+"""The one request path to GitHub's REST API: the token, retries, rate limits and paging."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import urljoin, urlsplit
+
+from olmtool.core.errors import OlmtoolError
+
+if TYPE_CHECKING:
+    from requests import PreparedRequest, Response
+
+log = logging.getLogger(__name__)
+
+TOKEN_HELP = (
+    "set GITHUB_TOKEN to a classic personal access token with the `public_repo` scope "
+    "(`repo` for a private hub) and `workflow`; the token that GitHub Actions provides "
+    "cannot fork or open a pull request in another repository"
+)
+URL_HELP = "check GITHUB_API_URL: unset for github.com, https://HOST/api/v3 for Enterprise Server"
+_MOST_REDIRECTS = 5
+_SECONDARY_LIMIT_WAIT = 60.0  # What GitHub asks for when its answer names no time.
+
+
+class GitHubError(OlmtoolError):
+    """GitHub refused a request or could not be reached."""
+
+    def __init__(self, message: str, help: str, status: int | None = None) -> None:
+        super().__init__(message, help)
+        self.status = status
+
+
+class Patience(NamedTuple):
+    """How long to keep trying. Times are in seconds."""
+
+    timeout: float = 30
+    attempts: int = 4
+    first_retry: float = 1
+    rate_limit: float = 120
+    fork: float = 300
+
+
+def pause(seconds: float) -> None:
+    """Every wait goes through here, so that a test can skip them all."""
+    time.sleep(seconds)
+
+
+def field(value: object, *path: str) -> Any:
+    """The value at `path` in an answer, or None if the answer has another shape."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+class Api:
+    """Sends requests to one API address, and the token to no other."""
+
+    def __init__(self, url: str, token: str, patience: Patience) -> None:
+        import requests
+
+        self.url = url.rstrip("/")
+        self._token = token
+        self._patience = patience
+        self._session = requests.Session()
+        # As `auth` rather than a header, which an entry in ~/.netrc would replace.
+        self._session.auth = self._authorize
+        self._session.headers.update(
+            {
+                "Accept": "application/vnd.github+json",
+                "X-GitHub-Api-Version": "2022-11-28",
+                "User-Agent": "olmtool",
+            }
+        )
+
+    def call(self, method: str, path: str, body: Mapping[str, object] | None = None) -> Any:
+        """The JSON answer to a request. Only send what is safe to send twice."""
+        return self._json(self._request(method, self.url + path, body))
+
+    def pages(self, path: str) -> Iterator[Any]:
+        """Every item of a list, across its pages."""
+        url: str | None = self.url + path
+        seen = set()
+        while url and url not in seen:
+            seen.add(url)
+            response = self._request("GET", url, None)
+            items = self._json(response)
+            if not isinstance(items, list):
+                raise GitHubError(f"{self.url} did not answer {path} with a list", URL_HELP)
+            yield from items
+            url = response.links.get("next", {}).get("url")
+
+    def _authorize(self, request: "PreparedRequest") -> "PreparedRequest":
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
+
+    def _request(self, method: str, url: str, body: Mapping[str, object] | None) -> "Response":
+        # A renamed repository redirects. Left to requests, a redirected POST can become a GET.
+        for _ in range(_MOST_REDIRECTS):
+            if urlsplit(url.lower())[:2] != urlsplit(self.url.lower())[:2]:
+                raise GitHubError(
+                    f"{self.url} points to another address, which the token is not meant for",
+                    URL_HELP,
+                )
+            response = self._persist(method, url, body)
+            if not response.is_redirect:
+                if not response.ok:
+                    raise self._refusal(f"{method} {urlsplit(url).path}", response)
+                return response
+            url = urljoin(url, response.headers["Location"])
+        raise GitHubError(f"{self.url} redirects in a circle", URL_HELP)
+
+    def _persist(self, method: str, url: str, body: Mapping[str, object] | None) -> "Response":
+        """Send until the answer is neither a passing fault nor a rate limit."""
+        import requests
+
+        attempt = 0
+        while True:
+            wait = self._patience.first_retry * 2**attempt
+            attempt += 1
+            last = attempt >= self._patience.attempts
+            try:
+                response = self._session.request(
+                    method, url, json=body, timeout=self._patience.timeout, allow_redirects=False
+                )
+            except requests.RequestException as error:
+                if last or isinstance(error, requests.exceptions.SSLError):
+                    raise self._unreachable(error) from None
+            else:
+                if (limit := _rate_limit_wait(response, attempt)) is not None:
+                    if last or limit > self._patience.rate_limit:
+                        raise _rate_limited(limit)
+                    log.warning("GitHub's rate limit is reached; waiting %.0f s", limit)
+                    wait = limit
+                elif last or response.status_code < 500:
+                    return response
+            pause(wait)
+
+    def _unreachable(self, error: Exception) -> GitHubError:
+        import requests
+
+        if isinstance(error, requests.exceptions.SSLError):
+            return GitHubError(
+                f"no trusted TLS connection to {self.url}",
+                "if it uses a private authority, name its certificate in REQUESTS_CA_BUNDLE",
+            )
+        cause = "timed out" if isinstance(error, requests.Timeout) else "failed"
+        return GitHubError(
+            f"the connection to {self.url} {cause}",
+            "check the network, HTTPS_PROXY and GITHUB_API_URL, then run the command again",
+        )
+
+    def _json(self, response: "Response") -> Any:
+        try:
+            return response.json()
+        except ValueError:
+            raise GitHubError(f"{self.url} did not answer with JSON", URL_HELP) from None
+
+    def _refusal(self, request: str, response: "Response") -> GitHubError:
+        status = response.status_code
+        message = f"GitHub answered {request} with {status}: {_reason(response)}"
+        advice = "mend what GitHub names, then run the command again"
+        if status == 401:
+            advice = f"the token is wrong, expired or revoked; {TOKEN_HELP}"
+        elif "X-GitHub-SSO" in response.headers:
+            advice = "authorize the token for the organization's single sign-on in its settings"
+        elif status == 403:
+            advice = TOKEN_HELP + _permissions(response.headers)
+        elif status == 404:
+            advice = "check the name, and that the token may see and write to the repository"
+        elif status >= 500:
+            advice = "GitHub is in trouble; run the command again later"
+        return GitHubError(message.replace(self._token, "***"), advice, status)
+
+
+def _reason(response: "Response") -> str:
+    """GitHub's own words for a refusal, on one line."""
+    try:
+        answer = response.json()
+    except ValueError:
+        answer = None
+    parts = [field(answer, "message") or response.reason]
+    details = field(answer, "errors")
+    for detail in details if isinstance(details, list) else []:
+        if isinstance(detail, dict):
+            parts.append(detail.get("message") or f"{detail.get('field')} {detail.get('code')}")
+        else:
+            parts.append(detail)
+    return " ".join("; ".join(map(str, parts)).split())
+
+
+def _permissions(headers: Mapping[str, str]) -> str:
+    labels = {
+        "X-OAuth-Scopes": "this token has",
+        "X-Accepted-OAuth-Scopes": "the request accepts",
+        "X-Accepted-GitHub-Permissions": "the request needs",
+    }
+    return "".join(
+        f"; {label}: {headers[name]}" for name, label in labels.items() if headers.get(name)
+    )
+
+
+def _rate_limit_wait(response: "Response", attempt: int) -> float | None:
+    """The seconds that a rate limit asks us to wait, or None if the answer is not one."""
+    from email.utils import parsedate_to_datetime
+
+    if response.status_code not in (403, 429):
+        return None
+    headers = response.headers
+    if headers.get("Retry-After", "").isdecimal():
+        return float(headers["Retry-After"])
+    reset = headers.get("X-RateLimit-Reset", "")
+    if headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
+        try:  # By the server's clock, as ours may be off.
+            now = parsedate_to_datetime(headers.get("Date", "")).timestamp()
+        except ValueError:
+            now = time.time()
+        return max(float(reset) - now, 0) + 1
+    if response.status_code == 429 or "rate limit" in _reason(response).lower():
+        return _SECONDARY_LIMIT_WAIT * 2.0 ** (attempt - 1)
+    return None
+
+
+def _rate_limited(wait: float) -> GitHubError:
+    until = datetime.fromtimestamp(time.time() + wait, UTC)
+    return GitHubError(
+        f"GitHub's rate limit is reached until {until:%Y-%m-%d %H:%M:%S} UTC",
+        f"run the command again in {int(wait // 60) + 1} min",
+        429,
+    )
