@@ -22,6 +22,7 @@ _PIPE_CLOSED = 141
         "catalog": "olmtool.cli.catalog:catalog",
         "generate": "olmtool.cli.generate:generate",
         "graph": "olmtool.cli.graph:graph",
+        "init": "olmtool.cli.init:init",
         "rules": "olmtool.cli.rules:rules",
         "validate": "olmtool.cli.validate:validate",
     },

@@ -1,0 +1,133 @@
+"""The GitHub workflows that `init` offers."""
+
+import json
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from olmtool.core.errors import UsageError
+
+_DIRECTORY = Path(".github/workflows")
+
+_INSTALL = """\
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install olmtool
+        env:
+          REQUIREMENT: @REQUIREMENT@
+        run: pip install -- "$REQUIREMENT"
+"""
+
+_CHECK = """\
+name: Check the bundle
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+@INSTALL@\
+      - name: Generate the bundle
+        env:
+          VERSION: 9999.0.0 # stands for the next release, so it is above every real one
+        run: olmtool generate bundle --version "$VERSION"
+      - name: Validate it, and the upgrade from the base branch's bundle if that is committed
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+          BUNDLE: @BUNDLE@
+        run: |
+          against=()
+          if git cat-file -e "$BASE:$BUNDLE/manifests" 2>/dev/null; then
+            against=(--against "git:$BASE:$BUNDLE")
+          fi
+          olmtool validate "${against[@]}" --format github --report "markdown=$GITHUB_STEP_SUMMARY"
+"""
+
+_RELEASE = """\
+# Pushing the tag v1.2.0 releases 1.2.0. Push the operator's own image first.
+#
+# Secrets:   REGISTRY_AUTH  a Docker config.json that may push the bundle and catalog images
+#            HUB_TOKEN      a GitHub token that may fork the hubs and open pull requests
+# Variables: RELEASE_NAME, RELEASE_EMAIL  who signs off the commit to the hubs
+name: Release
+
+on:
+  push:
+    tags: ["v[0-9]*"]
+
+permissions:
+  contents: read
+
+concurrency: olmtool-release
+
+jobs:
+  release:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+@INSTALL@\
+      - name: Release
+        env:
+          TAG: ${{ github.ref_name }}
+          DOCKER_AUTH_CONFIG: ${{ secrets.REGISTRY_AUTH }}
+          GITHUB_TOKEN: ${{ secrets.HUB_TOKEN }}
+          RELEASE_NAME: ${{ vars.RELEASE_NAME }}
+          RELEASE_EMAIL: ${{ vars.RELEASE_EMAIL }}
+        run: |
+          git config --global user.name "$RELEASE_NAME"
+          git config --global user.email "$RELEASE_EMAIL"
+          olmtool release "${TAG#v}"
+      # With `catalog` in olmtool.yaml, commit that directory here: the next release adds to it.
+"""
+
+
+def workflow_files(install_from: str, bundle_dir: str) -> dict[Path, bytes]:
+    values = {"REQUIREMENT": _requirement(install_from), "BUNDLE": bundle_dir}
+    for value in values.values():
+        if "${{" in value or not value.isprintable():
+            raise UsageError(
+                f"{value!r} cannot stand in a workflow",
+                "give a URL or path on one line, without `${{`",
+            )
+
+    def filled(template: str) -> bytes:
+        text = template.replace("@INSTALL@", _INSTALL)
+        return re.sub(
+            "@(REQUIREMENT|BUNDLE)@", lambda m: json.dumps(values[m[1]], ensure_ascii=False), text
+        ).encode()
+
+    return {
+        _DIRECTORY / "olmtool-check.yaml": filled(_CHECK),
+        _DIRECTORY / "olmtool-release.yaml": filled(_RELEASE),
+    }
+
+
+def _requirement(source: str) -> str:
+    """What pip takes for a URL or a path. It would look a bare word up on PyPI."""
+    if scp := re.fullmatch(r"([\w.-]+@[\w.-]+):(?!//)(.+)", source):
+        source = f"ssh://{scp[1]}/{scp[2]}"
+    if "://" not in source:
+        return source if source.startswith(("/", "./", "../")) else f"./{source}"
+    try:
+        url = urlsplit(source)
+    except ValueError:
+        raise UsageError("--install-from is not a URL", "give a git URL or a path") from None
+    if url.password or (url.username and not url.scheme.endswith("ssh")):
+        raise UsageError(
+            "the URL of --install-from holds a login, which would be committed with the workflows",
+            "leave it out, and give git the login from a secret",
+        )
+    is_archive = url.path.endswith((".whl", ".tar.gz", ".zip"))
+    return source if is_archive or source.startswith("git+") else f"git+{source}"
