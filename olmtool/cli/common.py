@@ -9,6 +9,8 @@ import click
 FINDINGS = 1
 COULD_NOT_RUN = 2
 
+COMPLETION_VARIABLE = "_OLMTOOL_COMPLETE"
+
 _VERBOSE = "olmtool.verbose"
 
 

@@ -6,7 +6,7 @@ import sys
 import click
 
 from olmtool import __version__
-from olmtool.cli.common import COULD_NOT_RUN, LazyGroup, verbose_option
+from olmtool.cli.common import COMPLETION_VARIABLE, COULD_NOT_RUN, LazyGroup, verbose_option
 from olmtool.core.errors import OlmtoolError
 
 _INTERRUPTED = 130
@@ -17,6 +17,7 @@ _PIPE_CLOSED = 141
     cls=LazyGroup,
     lazy={
         "bundle": "olmtool.cli.bundle:bundle",
+        "completion": "olmtool.cli.completion:completion",
         "diff": "olmtool.cli.diff:diff",
         "explain": "olmtool.cli.rules:explain",
         "catalog": "olmtool.cli.catalog:catalog",
@@ -42,6 +43,11 @@ def run(arguments: list[str]) -> int:
     try:
         # Not click's own `main`: it gives a closed pipe and Ctrl-C the exit code of findings.
         try:
+            if instruction := os.environ.get(COMPLETION_VARIABLE):
+                from olmtool.cli.completion import answer
+
+                click.echo(answer(olmtool, instruction))
+                return 0
             with olmtool.make_context("olmtool", list(arguments)) as context:
                 olmtool.invoke(context)
         finally:

@@ -33,8 +33,12 @@ def rules(groups: tuple[str, ...], target: tuple[str, ...], format: str) -> None
     click.echo(_FORMATS[format](list_rules(groups, target)))
 
 
+def _complete_rule(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
+    return [rule.id for rule in list_rules() if rule.id.startswith(typed)]
+
+
 @click.command()
-@click.argument("rule")
+@click.argument("rule", shell_complete=_complete_rule)
 @verbose_option
 def explain(rule: str) -> None:
     """Say what a rule checks, and why."""
