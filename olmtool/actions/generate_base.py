@@ -7,12 +7,17 @@ from typing import Any, NamedTuple
 
 from olmtool.bundle.assemble.base import default_base
 from olmtool.bundle.format import CSV_KIND
+from olmtool.bundle.recipe import Notice
 from olmtool.core.config import Config, load_config
+from olmtool.core.document import SourceFile
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.files import change_files
 from olmtool.core.names import is_subdomain
-from olmtool.core.tree import read_file
+from olmtool.core.tree import display_path, read_file
 from olmtool.core.yaml.writer import dump_yaml
+from olmtool.sources.descriptors.base_file import read_owned, with_owned
+from olmtool.sources.descriptors.from_crds import fill_from_crds
+from olmtool.sources.descriptors.from_go import refresh_from_go
 from olmtool.sources.project import read_project
 
 _KUSTOMIZE_DIR = Path("config/manifests")
@@ -39,6 +44,7 @@ class GeneratedBase(NamedTuple):
     path: Path
     is_new: bool
     written: tuple[Path, ...]
+    notices: tuple[Notice, ...] = ()
 
 
 def generate_base(
@@ -47,28 +53,56 @@ def generate_base(
     output_dir: Path | None = None,
     config: Config | None = None,
     ask: Callable[[], Listing] = Listing,
+    *,
+    apis_dir: Path | None = None,
+    from_crds: Path | None = None,
 ) -> GeneratedBase:
-    """An existing base keeps its bytes. `ask` is called only when there is none."""
+    """A base keeps its bytes unless its descriptors change. `ask` is called if there is none."""
     config = config or load_config()
     package = _package_name(package or config["package"].text)
+    files = {}
     if config["baseCsv"] and not (input_dir or output_dir):
-        if os.path.lexists(named := config.path(config["baseCsv"])):
-            _existing_base(named)
-            return GeneratedBase(named, False, ())
-        change_files({named: dump_yaml(_new_base(package, ask())).encode()})
-        return GeneratedBase(named, True, (named,))
-    usual = config.path(config["kustomizeDir"]) if config["kustomizeDir"] else _KUSTOMIZE_DIR
-    input_dir, output_dir = input_dir or usual, output_dir or usual
-    relative = f"bases/{package}.clusterserviceversion.yaml"
-    target = output_dir / relative
-    source = next((path for path in (input_dir / relative, target) if os.path.lexists(path)), None)
-    content = _existing_base(source) if source else dump_yaml(_new_base(package, ask())).encode()
-
-    files = {} if read_file(target).content == content else {target: content}
-    if not any(os.path.lexists(output_dir / name) for name in _KUSTOMIZATIONS):
-        files[output_dir / _KUSTOMIZATIONS[0]] = _kustomization(output_dir, relative).encode()
+        target = origin = config.path(config["baseCsv"])
+    else:
+        usual = config.path(config["kustomizeDir"]) if config["kustomizeDir"] else _KUSTOMIZE_DIR
+        input_dir, output_dir = input_dir or usual, output_dir or usual
+        relative = f"bases/{package}.clusterserviceversion.yaml"
+        origin, target = input_dir / relative, output_dir / relative
+        if not any(os.path.lexists(output_dir / name) for name in _KUSTOMIZATIONS):
+            files[output_dir / _KUSTOMIZATIONS[0]] = _kustomization(output_dir, relative).encode()
+    source = next((path for path in (origin, target) if os.path.lexists(path)), None)
+    if source:
+        base = _existing_base(source)
+    else:
+        base = SourceFile(display_path(target), dump_yaml(_new_base(package, ask())).encode())
+    content, notices = _with_descriptors(base, apis_dir, from_crds)
+    if read_file(target).content != content:
+        files = {target: content, **files}
     change_files(files)
-    return GeneratedBase(target, source is None, tuple(files))
+    return GeneratedBase(target, source is None, tuple(files), tuple(notices))
+
+
+def _with_descriptors(
+    base: SourceFile, apis_dir: Path | None, from_crds: Path | None
+) -> tuple[bytes, list[Notice]]:
+    if from_crds:
+        if apis_dir:
+            raise UsageError(
+                "--from-crds and --apis-dir are two sources for the same descriptors",
+                "give one of them",
+            )
+        owned, notices = fill_from_crds(read_owned(base), from_crds)
+    elif (project := read_project()).resources and (project.is_go or apis_dir):
+        # Multigroup projects had `apis` until kubebuilder's v4 layout.
+        usual = Path("apis" if os.path.isdir("apis") and not os.path.isdir("api") else "api")
+        owned, notices = refresh_from_go(read_owned(base), project, apis_dir or usual)
+    else:
+        unused = Notice(
+            "--apis-dir was not read, since no PROJECT file lists any resources",
+            "run this in the directory that has the PROJECT file, or use --from-crds",
+        )
+        return base.content, [unused] if apis_dir else []
+    return with_owned(base, owned), notices
 
 
 def _package_name(given: str | None) -> str:
@@ -86,7 +120,7 @@ def _package_name(given: str | None) -> str:
     return package
 
 
-def _existing_base(path: Path) -> bytes:
+def _existing_base(path: Path) -> SourceFile:
     file = read_file(path)
     if not any(document["kind"].text == CSV_KIND for document in file.require_documents()):
         raise InputError(
@@ -94,7 +128,7 @@ def _existing_base(path: Path) -> bytes:
             "restore the file, or delete it to get a new base",
             file.location,
         )
-    return file.content
+    return file
 
 
 def _new_base(package: str, listing: Listing) -> dict[str, Any]:

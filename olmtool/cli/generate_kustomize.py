@@ -11,6 +11,7 @@ from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.go_flags import GoFlagsCommand
 from olmtool.core.config import load_config
 from olmtool.core.tree import display_path
+from olmtool.report.generation import format_notice
 
 _DIRECTORY = click.Path(file_okay=False, path_type=Path)
 
@@ -35,9 +36,13 @@ def kustomize() -> None:
 )
 @click.option(
     "--apis-dir",
-    metavar="DIRECTORY",
-    expose_value=False,
-    help="Accepted for operator-sdk's sake. The Go types are not read.",
+    type=_DIRECTORY,
+    help="Where the Go types with the descriptor markers are. Default: api, else apis.",
+)
+@click.option(
+    "--from-crds",
+    type=click.Path(exists=True, path_type=Path),
+    help="Fill in missing descriptions and descriptors from the CRDs here, not from Go types.",
 )
 @click.option(
     "--interactive/--no-interactive",
@@ -53,27 +58,31 @@ def manifests(
     package: str | None,
     input_dir: Path | None,
     output_dir: Path | None,
+    apis_dir: Path | None,
+    from_crds: Path | None,
     config: str | None,
     variant: str | None,
     interactive: bool,
     quiet: bool,
 ) -> None:
-    """Create the base CSV and kustomization.yaml, if they do not exist.
+    """Create the base CSV and kustomization.yaml, and keep the base's descriptors current.
 
-    An existing base is kept as it is: its descriptors are not refreshed from Go markers.
+    Descriptors come from the markers on the Go types. The base is rewritten only when they
+    change, and keeps its comments.
     """
     can_ask = interactive and all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
     settings = load_config(config, variant)
-    base = generate_base(package, input_dir, output_dir, settings, _ask if can_ask else Listing)
+    ask = _ask if can_ask else Listing
+    base = generate_base(
+        package, input_dir, output_dir, settings, ask, apis_dir=apis_dir, from_crds=from_crds
+    )
     for path in () if quiet else base.written:
         click.echo(f"wrote {display_path(path)}", err=True)
-    shown = display_path(base.path)
     # Even with --quiet, which the scaffolded Makefile always passes.
+    for notice in base.notices:
+        click.echo(format_notice(notice), err=True)
     if base.is_new:
-        note = f"{shown} is new: replace its placeholders. Descriptors are not read from Go markers"
-    else:
-        note = f"the descriptors in {shown} were not refreshed from Go markers; edit them there"
-    click.echo(f"note: {note}", err=True)
+        click.echo(f"note: {display_path(base.path)} is new: replace its placeholders", err=True)
 
 
 def _ask() -> Listing:

@@ -3,14 +3,40 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from olmtool.core.document import Node
+from olmtool.core.location import Location
 from olmtool.core.tree import read_file
 
 PROJECT_FILE = "PROJECT"
 
 
+class Resource(NamedTuple):
+    group: str
+    """With the domain."""
+    version: str
+    kind: str
+    import_path: str
+    has_api: bool
+    """False where the project only watches a kind that is defined elsewhere."""
+    node: Node
+
+    @property
+    def location(self) -> Location:
+        return self.node["kind"].location
+
+
 class Project(NamedTuple):
     name: str | None = None
     layout: str = "unknown"
+    import_path: str = ""
+    resources: tuple[Resource, ...] = ()
+
+    @property
+    def is_go(self) -> bool:
+        """The oldest Go projects name no layout."""
+        return any(name.startswith(("go.", "unknown")) for name in self.layout.split(",")) or any(
+            resource.import_path and resource.has_api for resource in self.resources
+        )
 
 
 def read_project(directory: Path = Path()) -> Project:
@@ -24,4 +50,19 @@ def read_project(directory: Path = Path()) -> Project:
     return Project(
         file.root["projectName"].literal or None,
         layout.text or ",".join(layout.texts) or Project().layout,
+        file.root["repo"].text,
+        tuple(_resource(node, file.root) for node in file.root["resources"]),
+    )
+
+
+def _resource(node: Node, project: Node) -> Resource:
+    is_current = project["version"].text == "3"
+    domain = node["domain"].text or ("" if node["core"] else project["domain"].text)
+    return Resource(
+        ".".join(filter(None, (node["group"].text, domain))),
+        node["version"].text,
+        node["kind"].text,
+        node["path"].text,
+        "api" in node or not is_current,
+        node,
     )

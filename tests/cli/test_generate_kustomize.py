@@ -63,7 +63,7 @@ def test_existing_files_keep_their_bytes():
     put(KUSTOMIZATION.with_suffix(".yml"), b"resources: []")
     result = olmtool(*MANIFESTS, "-q")
     assert (result.code, BASE.read_bytes(), KUSTOMIZATION.exists()) == (0, EDITED, False)
-    assert "not refreshed" in result.err
+    assert result.err == ""
 
 
 def test_the_base_is_copied_to_another_output():
