@@ -1,0 +1,101 @@
+"""The step of `action.yml`: from its inputs, which are variables, to an `olmtool validate`."""
+
+import base64
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from olmtool.actions.bundle_options import BundleOptions, Settings
+from olmtool.actions.bundle_settings import choose_output
+from olmtool.cli.common import COULD_NOT_RUN
+from olmtool.cli.main import run
+from olmtool.core.config import load_config
+from olmtool.core.errors import OlmtoolError
+from olmtool.core.programs import run_program
+from olmtool.report.text import format_error
+from olmtool.report.wording import one_line
+from olmtool.sources.git import open_revision
+
+_PASSED_ON = ("target", "fail-on", "config", "variant")
+
+
+def main() -> int:
+    try:
+        path = _input("path") or _usual_path()
+        against = _input("against") or _on_the_base(path)
+    except OlmtoolError as error:
+        click.echo(format_error(error), err=True)
+        return COULD_NOT_RUN
+    sarif = Path(tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"]), "olmtool.sarif")
+    flags = [
+        "--format=github",
+        f"--report=markdown={os.environ['GITHUB_STEP_SUMMARY']}",
+        f"--report=sarif={sarif}",
+        *([f"--against={against}"] if against else []),
+        *(f"--{name}={_input(name)}" for name in _PASSED_ON if _input(name)),
+    ]
+    code = run(["validate", *flags, "--", path])
+    if sarif.exists():
+        with open(os.environ["GITHUB_OUTPUT"], "a", encoding="utf-8") as outputs:
+            outputs.write(f"sarif-file={sarif}\n")
+    return code
+
+
+def _input(name: str) -> str:
+    return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+
+def _usual_path() -> str:
+    config = load_config(_input("config") or None, _input("variant") or None)
+    return str(choose_output(BundleOptions(), Settings(config, None))[0])
+
+
+def _on_the_base(path: str) -> str | None:
+    """The SOURCE for `path` as the base has it, if there is a base and it does."""
+    if not (base := _input("base")):
+        return None
+    commit = _fetch(base)
+    if open_revision(commit, path) is None:
+        click.echo(one_line(f"note: {base} has no {path}, so this is a first release"), err=True)
+        return None
+    return f"git:{commit}:{path}"
+
+
+def _fetch(base: str) -> str:
+    # A depth would cut the history of a full clone, which later steps may need.
+    depth = ["--depth=1"] if _git("rev-parse", "--is-shallow-repository") == "true" else []
+    _git("fetch", "--quiet", "--no-tags", "--no-filter", *depth, "--", "origin", base)
+    return _git("rev-parse", "--verify", "FETCH_HEAD^{commit}")
+
+
+def _git(*arguments: str) -> str:
+    output = run_program(
+        ["git", *arguments],
+        env={"GIT_TERMINAL_PROMPT": "0", **_git_login()},
+        if_missing="install git before actions/checkout runs",
+        if_failed="run actions/checkout first, and check the inputs `base` and `token`",
+    )
+    return output.decode().strip()
+
+
+def _git_login() -> dict[str, str]:
+    """For a checkout that kept no credentials. In variables, the token stays out of argv."""
+    token, server = _input("token"), os.environ.get("GITHUB_SERVER_URL")
+    if not (token and server):
+        return {}
+    login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+    # The empty value drops the header that a checkout did keep: GitHub refuses two.
+    headers = ("", f"Authorization: Basic {login}")
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_CONFIG_COUNT": str(first + len(headers))}
+    for index, header in enumerate(headers, first):
+        variables[f"GIT_CONFIG_KEY_{index}"] = f"http.{server}/.extraheader"
+        variables[f"GIT_CONFIG_VALUE_{index}"] = header
+    return variables
+
+
+if __name__ == "__main__":
+    sys.exit(main())
