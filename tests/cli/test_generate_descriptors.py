@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -143,6 +144,12 @@ def test_a_change_keeps_the_comments_and_the_other_lines(newline):
     assert olmtool(*MANIFESTS).code == 0
     assert BASE.read_bytes() == before.replace(b"GiB", b"MiB")
     assert olmtool(*MANIFESTS[:-1]).err == ""
+
+
+def test_a_base_in_json_stays_json():
+    put(BASE, '{"kind": "ClusterServiceVersion"}')
+    assert olmtool(*MANIFESTS).code == 0
+    assert json.loads(BASE.read_text())["spec"]["customresourcedefinitions"]["owned"] == owned()
 
 
 def test_a_removed_descriptor_is_named():

@@ -1,6 +1,7 @@
 """Reading and replacing the `owned` list of a base CSV, with the rest of the file kept."""
 
 import codecs
+import json
 from collections import Counter
 
 from olmtool.bundle.format import CSV_KIND
@@ -35,6 +36,8 @@ def with_owned(file: SourceFile, owned: list[Entry]) -> bytes:
     definitions = csv["spec"]["customresourcedefinitions"].mapping | {"owned": owned}
     new = csv.mapping | {"spec": csv["spec"].mapping | {"customresourcedefinitions": definitions}}
     documents = [new if node is csv else node.value for node in file.documents]
+    if file.is_json:
+        return "".join(f"{json.dumps(value, indent=2)}\n" for value in documents).encode()
     text = file.text.replace("\r\n", "\n")
     edited = edit_yaml(text, csv.value, new) or "---\n".join(map(dump_yaml, documents))
     # A comment that falls inside a block of text has to move out of it.
