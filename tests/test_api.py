@@ -30,7 +30,9 @@ def broken():
 
 
 def test_the_examples_run(capsys):
-    olmtool.generate_bundle(version="1.1.0", replaces="", output_dir="published")
+    olmtool.generate_bundle(
+        version="1.1.0", replaces="beacon-operator.v1.0.0", output_dir="published"
+    )
     for example in code_blocks("python-api.md", "python"):
         exec(example, {})
     assert capsys.readouterr() == (

@@ -83,7 +83,7 @@ def test_the_action_reports_a_break_against_the_base(path):
     check_out_pull_request(path)
     done = run_action(base="main", path=path)
     assert done.returncode == 1, done.stderr
-    assert re.search(rf"^::error file=.*line=\d+.*{BREAK}", done.stdout, re.MULTILINE)
+    assert re.search(rf"^::error title={BREAK},file=.*,line=\d+", done.stdout, re.MULTILINE)
     assert BREAK in Path("../summary").read_text()
     sarif = Path(Path("../outputs").read_text().strip().removeprefix("sarif-file=")).read_text()
     check_sarif(sarif)
