@@ -24,6 +24,8 @@ _PIPE_CLOSED = 141
         "generate": "olmtool.cli.generate:generate",
         "graph": "olmtool.cli.graph:graph",
         "init": "olmtool.cli.init:init",
+        "release": "olmtool.cli.release:release",
+        "publish": "olmtool.cli.publish:publish",
         "rules": "olmtool.cli.rules:rules",
         "validate": "olmtool.cli.validate:validate",
     },

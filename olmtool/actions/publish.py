@@ -1,0 +1,267 @@
+"""Submit a bundle to a hub. `prepare_submission` only looks; `submit` acts, and can be repeated."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from olmtool.actions.publish_checks import (
+    check_submission,
+    package_in,
+    pull_request_body,
+    submitted_bundle,
+)
+from olmtool.actions.publish_edges import release_config_for
+from olmtool.bundle.model import Bundle
+from olmtool.catalog.ci_config import CI_FILE, UpdateGraph
+from olmtool.catalog.hub_config import HUB_CONFIG_FILE
+from olmtool.catalog.package_directory import CATALOGS_DIR, PackageDirectory
+from olmtool.catalog.release_config import RELEASE_CONFIG_FILE
+from olmtool.core.config import Config
+from olmtool.core.errors import InputError, UsageError
+from olmtool.core.findings import Report
+from olmtool.hub.checkout import Checkout, Identity
+from olmtool.hub.github import GitHub
+from olmtool.hub.hubs import KnownHub, hub_named
+from olmtool.hub.layout import Place, bundle_files, differences, new_ci_file, place_of
+from olmtool.upgrade.from_directory import bundle_entry
+
+_PUBLIC_API = "https://api.github.com"
+_FULL_NAME = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
+
+
+class PublishOptions(NamedTuple):
+    repo: str | os.PathLike[str] | None = None
+    """A clone of the hub. None for one in the cache."""
+    fork: str | None = None
+    no_push: bool = False
+    dry_run: bool = False
+    """Nothing will be submitted, so a missing token or identity is only a note."""
+    reviewers: Sequence[str] = ()
+    update_graph: str | None = None
+    """Like `reviewers`, for the `ci.yaml` of a new package."""
+
+
+class HubState(NamedTuple):
+    """The hub's main branch, and the means to change it."""
+
+    checkout: Checkout
+    base: str
+    base_branch: str
+    github: GitHub | None
+
+
+class PreparedSubmission(NamedTuple):
+    hub: KnownHub
+    place: Place
+    options: PublishOptions
+    state: HubState
+    report: Report
+    files: Mapping[str, bytes]
+    """What the commit adds, by its path in the hub."""
+    already_published: bool = False
+    author: Identity | None = None
+    body: str = ""
+    notes: tuple[str, ...] = ()
+    """What the user should know, though it stops nothing."""
+
+    @property
+    def title(self) -> str:
+        return self.hub.title(*self.place)
+
+    @property
+    def branch(self) -> str:
+        return self.place.branch
+
+
+class Submitted(NamedTuple):
+    branch: str | None
+    """None, like the commit, if the hub has the bundle already."""
+    commit: str | None
+    pull_request_url: str | None
+    changed: bool
+
+
+def prepare_submission(
+    hub: str, bundle: Bundle, options: PublishOptions, config: Config
+) -> PreparedSubmission:
+    """Raises for a precondition that does not hold. A failed check is in the `report`."""
+    known, place = hub_named(hub), place_of(bundle)
+    if options.fork and not _FULL_NAME.fullmatch(options.fork):
+        raise UsageError(f"`{options.fork}` is no GitHub repository", "write it as OWNER/NAME")
+    own_files, left_out = bundle_files(bundle.tree)
+    notes = [f"left out, as no part of a bundle: {', '.join(left_out)}"] if left_out else []
+    state = _open_hub(known, options)
+    published = _read_published(state, place, download=options.repo is None)
+    before = package_in(published, place)
+    if _is_published(bundle, own_files, before, place):
+        return PreparedSubmission(known, place, options, state, Report(()), {}, True)
+
+    _require_clean(state.checkout, place)
+    author = _author(state.checkout, options, notes)
+    if state.github is None and not options.no_push:
+        notes.append("the pull request will need a token in GITHUB_TOKEN or GH_TOKEN")
+    files = {f"{place.path}/{path}": content for path, content in own_files.items()}
+    if not before.tree.is_dir():
+        files[f"{place.package_path}/{CI_FILE}"] = _ci_file(bundle, state, options, config, notes)
+    elif before.config.uses_fbc and RELEASE_CONFIG_FILE not in own_files:
+        files[f"{place.path}/{RELEASE_CONFIG_FILE}"] = release_config_for(bundle, before)
+
+    after = package_in(published | files, place)
+    placed = submitted_bundle(after, place)
+    report = check_submission(known, placed, before, after, config)
+    body = pull_request_body(known, placed, before, config) if report.passed else ""
+    prepared = PreparedSubmission(
+        known, place, options, state, report, files, False, author, body, tuple(notes)
+    )
+    _local_commit(prepared)
+    return prepared
+
+
+def submit(prepared: PreparedSubmission) -> Submitted:
+    """Commit, push and open the pull request, each unless an earlier run has."""
+    if prepared.already_published:
+        return Submitted(None, None, None, changed=False)
+    if not prepared.report.passed or prepared.options.dry_run or prepared.author is None:
+        raise UsageError(
+            f"`{prepared.title}` failed its checks, or was prepared as a dry run",
+            "mend what the report names, and prepare it again",
+        )
+    checkout, base, base_branch, github = prepared.state
+    branch, upstream = prepared.branch, prepared.hub.upstream
+    fork = pushed = None
+    commit = _local_commit(prepared)
+    if github and not prepared.options.no_push:
+        fork = github.ensure_fork(upstream, prepared.options.fork)
+        pushed = checkout.fetch(fork.clone_url, branch)
+        # The fork's goes first, so that a run on a fresh machine leaves the pull request alone.
+        if pushed and _is_current(prepared, pushed, fork.full_name):
+            commit = pushed
+    commit = commit or checkout.commit(base, prepared.files, prepared.title, prepared.author)
+    ref = f"refs/heads/{branch}"
+    moved = checkout.resolve(ref) != commit and not checkout.is_checked_out(branch)
+    if moved:
+        checkout.git("update-ref", "--create-reflog", ref, commit)
+    if not (github and fork):
+        return Submitted(branch, commit, None, moved)
+    if pushed != commit:
+        checkout.push(fork.clone_url, commit, branch, replacing=pushed)
+    head = f"{fork.owner}:{branch}"
+    request = github.open_pull_request(upstream, base_branch, head, prepared.title, prepared.body)
+    return Submitted(branch, commit, request.url, pushed != commit or request.created)
+
+
+def _open_hub(hub: KnownHub, options: PublishOptions) -> HubState:
+    github = GitHub.from_environment() if _asks_github(options) else None
+    url, branch = f"https://github.com/{hub.upstream}.git", "main"
+    environment = github.git_environment() if github else {}
+    checkout = Checkout.of_user(Path(options.repo), environment) if options.repo else None
+    if github:
+        upstream = github.repository(hub.upstream)
+        url, branch = upstream.clone_url, upstream.default_branch
+    elif checkout:
+        return HubState(checkout, checkout.main_commit(), branch, None)
+    # Even with the user's clone: it may be behind, or have commits that are not for the hub.
+    remote = url if checkout else "origin"
+    checkout = checkout or Checkout.in_cache(hub.upstream, url, environment)
+    base = checkout.fetch(remote, branch)
+    if base is None:
+        raise InputError(f"{hub.upstream} has no branch {branch}", "check GITHUB_API_URL")
+    if not options.repo:
+        checkout.git("update-ref", "refs/remotes/origin/main", base)  # keeps the next fetch small
+    return HubState(checkout, base, branch, github)
+
+
+def _asks_github(options: PublishOptions) -> bool:
+    """Reading a public hub takes no token, but only the API knows another server's address."""
+    has_token = bool(os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN"))
+    if not options.no_push and (has_token or not options.dry_run):
+        return True
+    is_elsewhere = (os.environ.get("GITHUB_API_URL") or _PUBLIC_API).rstrip("/") != _PUBLIC_API
+    return not options.repo and (has_token or is_elsewhere)
+
+
+def _read_published(state: HubState, place: Place, download: bool) -> dict[str, bytes]:
+    checkout, base = state.checkout, state.base
+    catalogs = checkout.paths(base, CATALOGS_DIR)
+    paths = [HUB_CONFIG_FILE, place.package_path, *(f"{c}/{place.package}" for c in catalogs)]
+    if download:
+        checkout.download(base, paths)
+    # Rules ask which catalogs the hub has, also where this package is in none.
+    return {f"{catalog}/.keep": b"" for catalog in catalogs} | checkout.read(base, paths)
+
+
+def _is_published(
+    bundle: Bundle, files: Mapping[str, bytes], package: PackageDirectory, place: Place
+) -> bool:
+    tree = package.tree.subtree(place.version)
+    if not tree.is_dir():
+        twins = (old.tree for old in package.bundles if old.name == bundle.name)
+        tree = next(twins, tree)
+    if tree.is_dir() and (changed := differences(files, tree)):
+        raise InputError(
+            f"{tree.path} is published with other content: {', '.join(changed)}",
+            "a published version is never changed; release this as a new version",
+        )
+    return tree.is_dir()
+
+
+def _require_clean(checkout: Checkout, place: Place) -> None:
+    if dirty := checkout.uncommitted(place.package_path):
+        raise InputError(
+            f"{checkout.directory} has uncommitted changes to {place.package}: {', '.join(dirty)}",
+            "commit, stash or remove them, or leave --repo out; the submission would lack them",
+        )
+
+
+def _author(checkout: Checkout, options: PublishOptions, notes: list[str]) -> Identity | None:
+    """The project's own repository may be the only place that has one."""
+    author = checkout.identity() or Checkout(Path()).identity()
+    advice = "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`"
+    if author is None:
+        if not options.dry_run:
+            raise UsageError("git has no identity to sign the commit off with", advice)
+        notes.append(f"the commit will need a git identity: {advice}")
+    return author
+
+
+def _ci_file(
+    bundle: Bundle, state: HubState, options: PublishOptions, config: Config, notes: list[str]
+) -> bytes:
+    entry = bundle_entry(bundle)
+    names_edges = entry.replaces or entry.skips or config["replaces"].text
+    usual = UpdateGraph.REPLACES if names_edges else UpdateGraph.SEMVER
+    mode = UpdateGraph(options.update_graph or usual)
+    reviewers = options.reviewers or ([state.github.login()] if state.github else [])
+    notes.append(f"a new package: its {CI_FILE} sets {mode}, which --update-graph changes")
+    if not reviewers:
+        notes.append(f"{CI_FILE} names nobody who may approve later releases; use --reviewer")
+    return new_ci_file(mode, reviewers)
+
+
+def _local_commit(prepared: PreparedSubmission) -> str | None:
+    """An earlier run's commit, if it still serves. Raises if the branch cannot be moved."""
+    checkout, branch = prepared.state.checkout, prepared.branch
+    commit = checkout.resolve(f"refs/heads/{branch}")
+    if commit and _is_current(prepared, commit, str(checkout.directory)):
+        return commit
+    if checkout.is_checked_out(branch):
+        raise InputError(
+            f"the branch {branch} has to change, but is checked out in {checkout.directory}",
+            "switch to another branch there",
+        )
+    return None
+
+
+def _is_current(prepared: PreparedSubmission, commit: str, where: str) -> bool:
+    """Whether the commit is this submission. Raises if replacing it would lose somebody's work."""
+    checkout = prepared.state.checkout
+    subjects = checkout.commits_beyond(prepared.state.base, commit)
+    if subjects and subjects[0] != prepared.title:
+        raise InputError(
+            f"the branch {prepared.branch} in {where} has a commit that olmtool did not make: "
+            f"{subjects[0]}",
+            "put that change into the bundle, then rename or delete the branch",
+        )
+    return len(subjects) == 1 and checkout.adds_exactly(commit, prepared.files)

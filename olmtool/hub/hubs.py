@@ -1,0 +1,30 @@
+"""The hubs that take submissions, and what they expect one to be called."""
+
+from typing import NamedTuple
+
+from olmtool.core.errors import UsageError
+
+
+class KnownHub(NamedTuple):
+    name: str
+    """Also the target that selects its checks."""
+    upstream: str
+    title_prefix: str
+
+    def title(self, package: str, version: str) -> str:
+        return f"{self.title_prefix} {package} ({version})"
+
+
+HUBS = {
+    hub.name: hub
+    for hub in (
+        KnownHub("operatorhub", "k8s-operatorhub/community-operators", "operators"),
+        KnownHub("openshift", "redhat-openshift-ecosystem/community-operators-prod", "operator"),
+    )
+}
+
+
+def hub_named(name: str) -> KnownHub:
+    if name not in HUBS:
+        raise UsageError(f"`{name}` is no hub", f"use {' or '.join(HUBS)}")
+    return HUBS[name]
