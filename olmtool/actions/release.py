@@ -1,0 +1,54 @@
+"""From a version number to registries and hubs: plan every variant, then carry the plans out.
+
+No state is kept. Each plan asks the disk, the registry and the hub what is done already.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from olmtool.actions.release_plan import Status, Step, VariantPlanner, VariantRelease
+from olmtool.actions.release_settings import ReleaseOptions, read_destinations
+from olmtool.core.errors import OlmtoolError, OutputError
+
+
+class Release(NamedTuple):
+    options: ReleaseOptions
+    variants: tuple[VariantRelease, ...]
+    failure: OlmtoolError | None = None
+    """What stopped a step. Those after it are still planned."""
+
+    @property
+    def refused(self) -> bool:
+        return not all(variant.steps for variant in self.variants)
+
+
+def plan_release(options: ReleaseOptions) -> Release:
+    """Runs every check of every variant, and has no effect."""
+    destinations = read_destinations(options)
+    return Release(options, tuple(VariantPlanner(to, options).plan() for to in destinations))
+
+
+def carry_out(plan: Release, on_step: Callable[[VariantRelease, Step], None]) -> Release:
+    """Does nothing for a refused release or a dry run. `on_step` hears of each step that ran."""
+    if plan.refused or plan.options.dry_run:
+        return plan
+    variants, failure = [], None
+    for variant in plan.variants:
+        steps = []
+        for step in variant.steps:
+            if step.run and failure is None:
+                step, failure = _attempt(step, step.run)
+                on_step(variant, step)
+            steps.append(step)
+        variants.append(variant._replace(steps=tuple(steps)))
+    return Release(plan.options, tuple(variants), failure)
+
+
+def _attempt(step: Step, run: Callable[[], Step]) -> tuple[Step, OlmtoolError | None]:
+    failed = step._replace(status=Status.FAILED)
+    try:
+        return run(), None
+    except OlmtoolError as error:
+        return failed, error
+    except OSError as error:
+        return failed, OutputError(str(error), "check the path, its permissions and the free space")

@@ -1,0 +1,132 @@
+"""What a release is told, and where `olmtool.yaml` sends each variant."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from olmtool.actions.build_image import OPM_BASE
+from olmtool.actions.bundle_options import BundleOptions, Setting, Settings
+from olmtool.actions.bundle_settings import choose_inputs, choose_output, choose_package
+from olmtool.core.config import CONFIG_FILE, Config, load_config
+from olmtool.core.errors import UsageError
+from olmtool.core.image_reference import ImageReference, parse_image_reference
+from olmtool.core.versions import parse_tolerant_version, parse_version
+from olmtool.sources.images import LAYOUT_PREFIX, REGISTRY_PREFIX
+from olmtool.sources.manifests import StandardInput
+from olmtool.sources.project import read_project
+
+
+class ReleaseOptions(NamedTuple):
+    version: str
+    variants: Sequence[str] = ()
+    """By default the top level, whose name is empty, and every variant."""
+    config: str | None = None
+    repo: str | None = None
+    no_push: bool = False
+    dry_run: bool = False
+
+
+class Destinations(NamedTuple):
+    """Where one variant goes. What is None, or empty, is not configured."""
+
+    config: Config
+    package: str
+    output_dir: Path
+    bundle_image: ImageReference | None
+    catalog: Path | None
+    catalog_image: ImageReference | None
+    catalog_base: str
+    hubs: tuple[str, ...]
+
+    @property
+    def label(self) -> str:
+        return f"the variant {self.config.variant}" if self.config.variant else "the top level"
+
+
+def read_destinations(options: ReleaseOptions) -> list[Destinations]:
+    if not parse_version(options.version):
+        meant = parse_tolerant_version(options.version)
+        advice = f"write {meant}" if meant else "give three numbers, such as 1.2.0"
+        raise UsageError(f"`{options.version}` is not a semantic version", advice)
+    top = load_config(options.config)
+    if not top.root.present:
+        advice = "write one with `olmtool init`, or name yours with --config"
+        raise UsageError(f"there is no {CONFIG_FILE} here to say what to release", advice)
+    names = dict.fromkeys(options.variants or ("", *top.root["variants"].mapping))
+    configs = (load_config(options.config, name) if name else top for name in names)
+    found = [_destinations(Settings(config, options.version)) for config in configs]
+    _require_distinct(found)
+    hubs = sorted({hub for each in found for hub in each.hubs})
+    if options.repo and not hubs:
+        advice = f"list the hub under `hubs` in {CONFIG_FILE}, or leave out --repo"
+        raise UsageError("--repo names a hub's checkout, but no hub is configured", advice)
+    if options.repo and len(hubs) > 1:
+        advice = "leave out --repo, or choose the variants of one hub with --variant"
+        raise UsageError(f"--repo cannot be the checkout of both {' and '.join(hubs)}", advice)
+    return found
+
+
+def _destinations(settings: Settings) -> Destinations:
+    config, no_flags = settings.config, BundleOptions()
+    package = choose_package(no_flags, settings, read_project())
+    if any(isinstance(each, StandardInput) for each in choose_inputs(no_flags, settings, package)):
+        advice = "set `kustomize`, `helm` or `input`; a release does not read standard input"
+        raise UsageError(f"{config.root.file.path} does not say where the manifests are", advice)
+    catalog = config.merged("catalog").get("path")
+    return Destinations(
+        config,
+        package,
+        choose_output(no_flags, settings)[0],
+        _tagged(settings.one(None, "bundleImage"), f"v{settings.version}"),
+        None if catalog is None else config.path(catalog, settings.version),
+        _tagged(settings.one(None, "catalogImage"), "latest"),
+        _base(settings),
+        tuple(hub.text for hub in settings.comma_list((), "hubs")),
+    )
+
+
+def _tagged(setting: Setting | None, default_tag: str) -> ImageReference | None:
+    if setting is None:
+        return None
+    # A version may hold a `+`, which a tag may not. Helm writes `_` for it too.
+    name = parse_image_reference(setting.text.removeprefix(REGISTRY_PREFIX).replace("+", "_"))
+    if name is None or name.digest or not name.host:
+        raise setting.error(
+            "this is no name to push an image to",
+            "write REGISTRY/REPOSITORY or REGISTRY/REPOSITORY:TAG, in lower case",
+        )
+    return name._replace(tag=name.tag or default_tag.replace("+", "_"))
+
+
+def _base(settings: Settings) -> str:
+    base = settings.text(None, "catalogBase") or OPM_BASE
+    if base.startswith(LAYOUT_PREFIX):
+        return f"{LAYOUT_PREFIX}{settings.config.directory / base.removeprefix(LAYOUT_PREFIX)}"
+    return base
+
+
+def _require_distinct(variants: Sequence[Destinations]) -> None:
+    """Each variant is checked against the world as it is, so none may change another's part."""
+    owners: dict[str, tuple[str, str]] = {}
+    for variant in variants:
+        for key, place in _places(variant):
+            if place in owners:
+                label, other_key = owners[place]
+                raise UsageError(
+                    f"`{other_key}` of {label} and `{key}` of {variant.label} are both {place}",
+                    "give each its own, or choose one with --variant ('' is the top level)",
+                )
+            owners[place] = variant.label, key
+
+
+def _places(variant: Destinations) -> Iterator[tuple[str, str]]:
+    yield "outputDir", os.path.realpath(variant.output_dir)
+    if variant.bundle_image:
+        yield "bundleImage", str(variant.bundle_image)
+        if variant.catalog:
+            yield "catalog.path", os.path.realpath(variant.catalog)
+            if variant.catalog_image:
+                yield "catalogImage", str(variant.catalog_image)
+    for hub in variant.hubs:
+        yield "hubs", f"{hub} (for {variant.package})"

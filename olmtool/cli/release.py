@@ -1,0 +1,123 @@
+"""`olmtool release`."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
+from olmtool.cli.config_options import config_option
+from olmtool.cli.registry_options import registry_options
+
+if TYPE_CHECKING:
+    from olmtool.actions.release import Release
+    from olmtool.actions.release_plan import Step, VariantRelease
+
+
+@click.command()
+@click.argument("version")
+@click.option(
+    "--variant",
+    "variants",
+    metavar="NAME",
+    multiple=True,
+    help="Release only this variant; '' is the top level. Repeatable. Default: all of them.",
+)
+@click.option("--dry-run", is_flag=True, help="Run every check and print the plan; change nothing.")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="The format of the summary on stdout. Default: text.",
+)
+@click.option("--repo", metavar="DIR", help="Your checkout of the hub, in place of a new clone.")
+@click.option(
+    "--no-push", is_flag=True, help="Write the files and the hub's commit, but push nothing."
+)
+@config_option
+@verbose_option
+@registry_options
+def release(*, version: str, variants: Sequence[str], format: str, **flags: Any) -> None:
+    """Generate, check, build, push and publish VERSION, as olmtool.yaml says.
+
+    Every check runs before anything is written or pushed. After a failure, run the same command
+    again: it finishes the job and repeats nothing.
+    """
+    from olmtool.actions.release import carry_out, plan_release
+    from olmtool.actions.release_settings import ReleaseOptions
+    from olmtool.report.generation import format_notice
+
+    plan = plan_release(ReleaseOptions(version, variants, **flags))
+    for notice in dict.fromkeys(n for variant in plan.variants for n in variant.notices):
+        click.echo(format_notice(notice), err=True)
+    result = carry_out(plan, _show_progress)
+    click.echo(_as_json(result) if format == "json" else _as_text(result))
+    if result.failure:
+        raise result.failure
+    click.get_current_context().exit(FINDINGS if result.refused else 0)
+
+
+def _show_progress(variant: "VariantRelease", step: "Step") -> None:
+    from olmtool.report.wording import one_line
+
+    click.echo(one_line(f"{_title(variant)}: {step.name}: {step.status}"), err=True)
+
+
+def _title(variant: "VariantRelease") -> str:
+    return variant.package + (f" ({variant.variant})" if variant.variant else "")
+
+
+def _as_text(result: "Release") -> str:
+    from olmtool.report.text import format_table, format_text
+    from olmtool.report.wording import one_line
+
+    blocks = []
+    for variant in result.variants:
+        blocks.append(click.style(one_line(_title(variant)), bold=True))
+        blocks.append(format_text(variant.report, verbose=is_verbose()))
+        if not result.refused:
+            rows = [(s.name, s.status.replace("-", " "), one_line(s.detail)) for s in variant.steps]
+            blocks.append("\n".join(f"  {line}" for line in format_table(rows)))
+    return "\n\n".join([*blocks, _conclusion(result)])
+
+
+def _conclusion(result: "Release") -> str:
+    version = result.options.version
+    if result.refused:
+        return f"{version} is refused; nothing was written or pushed"
+    if result.failure:
+        return f"{version} is not finished; mend the error, then run the same command again"
+    if result.options.dry_run:
+        return f"{version} passes every check; this dry run changed nothing"
+    if result.options.no_push:
+        return f"{version} is prepared; to push it, run the command without --no-push"
+    return f"{version} is done"
+
+
+def _as_json(result: "Release") -> str:
+    """Its fields are a public contract: add to them, never rename or remove."""
+    failure = result.failure
+    document = {
+        "schemaVersion": 1,
+        "version": result.options.version,
+        "passed": not result.refused,
+        "dryRun": result.options.dry_run,
+        "error": failure and {"message": failure.message, "help": failure.help},
+        "variants": [_variant_json(variant) for variant in result.variants],
+    }
+    return json.dumps(document, indent=2)
+
+
+def _variant_json(variant: "VariantRelease") -> dict[str, Any]:
+    from olmtool.report.json import format_json
+
+    return {
+        "variant": variant.variant,
+        "package": variant.package,
+        "bundleImage": variant.bundle_image,
+        "catalogImage": variant.catalog_image,
+        "pullRequests": [step.pull_request for step in variant.steps if step.pull_request],
+        "steps": [{"step": s.name, "status": s.status, "detail": s.detail} for s in variant.steps],
+        "report": json.loads(format_json(variant.report)),
+    }
