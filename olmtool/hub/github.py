@@ -81,7 +81,7 @@ class GitHub:
             if fork and found is not None:
                 raise GitHubError(
                     f"{fork} is not a fork of {upstream}",
-                    "name a fork of it, or a repository that does not exist yet",
+                    "name a fork of it, or name none to use your own",
                 )
             found = self._create_fork(upstream, fork)
         repository = _repository(found)
@@ -151,7 +151,13 @@ class GitHub:
     def _create_fork(self, upstream: str, fork: str | None) -> Any:
         request: dict[str, object] = {"default_branch_only": True}
         if fork:
-            owner, _, request["name"] = fork.partition("/")
+            owner, _, name = fork.partition("/")
+            if name.lower() != upstream.partition("/")[2].lower():
+                # More likely a misspelling than a wish for a new repository.
+                raise GitHubError(
+                    f"the fork {fork} does not exist, or the token cannot see it",
+                    f"check the name, or fork {upstream} under that name on GitHub first",
+                )
             if owner.lower() != self.login().lower():
                 request["organization"] = owner
         # An account has one fork of a repository. If it exists, under any name, it is the answer.
@@ -174,7 +180,7 @@ class GitHub:
                     "run the command again in a few minutes",
                 )
             if not waited:
-                log.info("waiting for GitHub to prepare %s", fork.full_name)
+                log.warning("waiting for GitHub to prepare %s", fork.full_name)
             github_api.pause(_FORK_POLL_SECONDS)
             waited += _FORK_POLL_SECONDS
 

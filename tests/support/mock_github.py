@@ -193,7 +193,7 @@ class MockGitHub:
         owner = body.get("organization", self.login)
         fork = self._fork_of(upstream, owner)
         if not fork:
-            fork = f"{owner}/{body.get('name', upstream.partition('/')[2])}"
+            fork = f"{owner}/{upstream.partition('/')[2]}"
             fork += "-1" if self.path_of(fork).exists() else ""
             self.add_fork(upstream, fork)
         return Answer(202, self._repository(fork))
@@ -251,7 +251,8 @@ class MockGitHub:
         if self._matching(upstream, body):
             return _invalid(message=f"A pull request already exists for {head}.")
         if len(text) > 65536:
-            return _invalid(field="body", message="body is too long (maximum is 65536 characters)")
+            message = "body is too long (maximum is 65536 characters)"
+            return _invalid(resource="Issue", field="body", message=message)
         pull = Pull(upstream, len(self.pull_requests) + 1, base, head, body["title"], text)
         self.pull_requests.append(pull)
         return Answer(201, self._pull(pull))
