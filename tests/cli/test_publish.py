@@ -1,0 +1,163 @@
+import shutil
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from olmtool.core.files import replace_directory
+from olmtool.hub.hubs import HUBS
+from tests.support.bundles import KEY, PACKAGE, Draft
+from tests.support.cli import olmtool
+from tests.support.hubs import commit_all, git, isolate_git
+from tests.support.mock_github import LOGIN, TOKEN, running_github
+
+UPSTREAM = HUBS["operatorhub"].upstream
+FOLDER = f"operators/{PACKAGE}"
+BRANCH = f"olmtool/{PACKAGE}-1.2.0"
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    """A hub that has 1.1.0, a clone of it, and 1.2.0 to publish."""
+    config = isolate_git(tmp_path, monkeypatch)
+    monkeypatch.chdir(tmp_path)
+    files = {f"{FOLDER}/1.1.0/{path}": data for path, data in Draft("1.1.0").contents().items()}
+    files |= {f"{FOLDER}/ci.yaml": "updateGraph: semver-mode\n", "operators/other/ci.yaml": "{}"}
+    with running_github(tmp_path / "github", monkeypatch) as github:
+        git(tmp_path, "clone", "-q", github.add_repository(UPSTREAM, files), "hub")
+        yield SimpleNamespace(github=github, hub=tmp_path / "hub", config=config, root=tmp_path)
+
+
+def publish(world, *flags, draft=None):
+    replace_directory(world.root / "bundle", (draft or Draft()).contents())
+    return olmtool("publish", "operatorhub", "bundle", *flags)
+
+
+def locally(world, *flags, draft=None):
+    return publish(world, "--repo", "hub", "--no-push", *flags, draft=draft)
+
+
+def nothing_happened(world):
+    branches = git(world.hub, "branch", "--list", "olmtool/*")
+    return not branches and all(request.method == "GET" for request in world.github.requests)
+
+
+def test_one_signed_off_commit_and_one_pull_request(world, monkeypatch):
+    result = publish(world)
+    assert result.code == 0, result
+    [pull] = world.github.pull_requests
+    assert pull.url in result.out and TOKEN not in result.out + result.err
+    assert pull.title == f"operators {PACKAGE} (1.2.0)" and "1.1.0" in pull.body
+    fork = world.github.path_of(f"{LOGIN}/community-operators")
+    message = git(fork, "log", "--format=%B", f"main..{BRANCH}")
+    assert message == f"{pull.title}\n\nSigned-off-by: Release Bot <bot@example.com>"
+    changed = git(fork, "diff", "--name-only", "main", BRANCH).splitlines()
+    assert changed == sorted(f"{FOLDER}/1.2.0/{path}" for path in Draft().contents())
+    clone = world.root / "cache/olmtool/hubs" / UPSTREAM
+    assert "\n?" in git(clone, "rev-list", "--objects", "--missing=print", BRANCH)
+
+    commit = git(fork, "rev-parse", BRANCH)
+    shutil.rmtree(world.root / "cache")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+    assert f"unchanged: {commit}" in publish(world).out
+
+    mended = Draft()
+    mended.spec["keywords"] = ["coffee"]
+    assert publish(world, "--repo", "hub", draft=mended).code == 0
+    assert git(fork, "rev-parse", BRANCH) != commit
+    assert git(fork, "rev-list", "--count", f"main..{BRANCH}") == "1"
+    assert world.github.pull_requests == [pull]
+
+    world.github.merge(pull)
+    assert "published already" in publish(world, "--repo", "hub", draft=mended).out
+
+
+def test_the_users_work_stays_as_it_is(world, monkeypatch):
+    git(world.hub, "switch", "-qc", "mine")
+    (world.hub / "operators/other/ci.yaml").write_text("staged: true")
+    git(world.hub, "add", "--all")
+    before = git(world.hub, "status", "--short", "--branch")
+    assert locally(world).code == 0
+    assert git(world.hub, "status", "--short", "--branch") == before
+    assert "other" not in git(world.hub, "diff", "--name-only", "main", BRANCH)
+    assert world.github.requests == []
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+    assert f"unchanged: {git(world.hub, 'rev-parse', BRANCH)}" in locally(world).out
+
+
+def test_a_commit_of_the_users_on_the_branch_is_kept(world):
+    locally(world)
+    git(world.hub, "switch", "-q", BRANCH)
+    git(world.hub, "commit", "--allow-empty", "-m", "By hand")
+    result = locally(world)
+    assert result.code == 2 and "By hand" in result.err
+
+
+def test_a_new_package_gets_its_ci_file(world):
+    git(world.hub, "rm", "-rq", FOLDER)
+    commit_all(world.hub)
+    assert locally(world, "--reviewer", "tea-team").code == 0
+    written = yaml.safe_load(git(world.hub, "show", f"{BRANCH}:{FOLDER}/ci.yaml"))
+    assert written == {"reviewers": ["tea-team"], "updateGraph": "semver-mode"}
+
+
+def test_a_package_with_catalogs_gets_its_edges(world):
+    channel, old = Draft().annotations[f"{KEY}channels.v1"], f"{PACKAGE}.v1.1.0"
+    mapping = {"template_name": "b.yaml", "type": "olm.template.basic", "catalog_names": ["latest"]}
+    entries = [
+        {"schema": "olm.package", "name": PACKAGE, "defaultChannel": channel},
+        {"schema": "olm.channel", "name": channel, "package": PACKAGE, "entries": [{"name": old}]},
+        {"schema": "olm.bundle", "image": "registry.example.com/kettle:1.1.0"},
+    ]
+    ci = {"fbc": {"enabled": True, "catalog_mapping": [mapping]}}
+    (world.hub / FOLDER / "ci.yaml").write_text(yaml.dump(ci))
+    (world.hub / FOLDER / "catalog-templates").mkdir()
+    template = {"schema": "olm.template.basic", "entries": entries}
+    (world.hub / FOLDER / "catalog-templates/b.yaml").write_text(yaml.dump(template))
+    commit_all(world.hub)
+    result = locally(world)
+    assert result.code == 0, result
+    written = yaml.safe_load(git(world.hub, "show", f"{BRANCH}:{FOLDER}/1.2.0/release-config.yaml"))
+    item = {"template_name": "b.yaml", "channels": [channel], "replaces": old}
+    assert written == {"catalog_templates": [item]}
+
+
+def test_a_broken_upgrade_is_refused(world):
+    draft = Draft()
+    draft.deployment["spec"]["selector"]["matchLabels"]["app"] = "pot"
+    draft.deployment["spec"]["template"]["metadata"]["labels"]["app"] = "pot"
+    result = publish(world, "--repo", "hub", draft=draft)
+    assert result.code == 1 and "upgrade/selector-changed" in result.out
+    assert nothing_happened(world)
+
+
+def test_a_dry_run_lists_the_files_and_needs_no_token(world, monkeypatch):
+    monkeypatch.delenv("GITHUB_TOKEN")
+    result = publish(world, "--repo", "hub", "--dry-run")
+    assert result.code == 0 and f"{FOLDER}/1.2.0/metadata/annotations.yaml" in result.out
+    assert "GITHUB_TOKEN" in result.err and nothing_happened(world)
+
+
+@pytest.mark.parametrize(
+    "advice",
+    ["GITHUB_TOKEN", "user.email", "stash", "new version", "cannot be a folder", "OWNER/NAME"],
+)
+def test_bad_input_is_reported_before_any_effect(world, monkeypatch, advice):
+    draft, flags = Draft(), ["--repo", "hub"]
+    match advice:
+        case "GITHUB_TOKEN":
+            monkeypatch.delenv("GITHUB_TOKEN")
+        case "user.email":
+            world.config.write_text("")
+        case "stash":
+            (world.hub / FOLDER / "notes.txt").write_text("mine")
+        case "new version":
+            draft = Draft("1.1.0")
+            draft.spec["keywords"] = ["coffee"]
+        case "cannot be a folder":
+            draft.annotations[f"{KEY}package.v1"] = "../kettle"
+        case "OWNER/NAME":
+            flags.append("--fork=kettle")
+    result = publish(world, *flags, draft=draft)
+    assert result.code == 2 and advice in result.err
+    assert nothing_happened(world)
