@@ -217,7 +217,7 @@ def _rendered(layout: Layout, package: str, values: Sequence[Path]) -> list[Node
     try:
         return read_manifests(inputs, None).objects
     except OlmtoolError:
-        # The base that is about to be written may be all that is lacking. If not, the trial says so.
+        # It may lack only the base that is about to be written. If not, the trial says so.
         return []
 
 

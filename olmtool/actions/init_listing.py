@@ -94,5 +94,10 @@ def missing_from_listing(csv: Node, package: str) -> Iterator[str]:
         if not annotations[key].text:
             yield f"metadata.annotations.{key}: {hint}"
     owned = csv["spec"]["customresourcedefinitions"]["owned"]
+    if not all(entry["description"].text for entry in owned):
+        yield (
+            "each CRD's description: `olmtool generate kustomize manifests --from-crds PATH` "
+            "copies them from the CRDs"
+        )
     if owned and annotations["alm-examples"].text.strip() in ("", "[]"):
         yield "metadata.annotations.alm-examples, or a sample of each CRD among the manifests"

@@ -89,7 +89,15 @@ jobs:
           git config --global user.name "$RELEASE_NAME"
           git config --global user.email "$RELEASE_EMAIL"
           olmtool release "${TAG#v}"
-      # With `catalog` in olmtool.yaml, commit that directory here: the next release adds to it.
+      # The next release builds on the catalog: `git apply` this patch and commit the result.
+      - name: Record what the release changed
+        run: |
+          git add --all
+          git diff --cached --binary > "$RUNNER_TEMP/release.patch"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: release-patch
+          path: ${{ runner.temp }}/release.patch
 """
 
 
