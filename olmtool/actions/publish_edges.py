@@ -32,11 +32,10 @@ def release_config_for(bundle: Bundle, package: PackageDirectory) -> bytes:
             tiers = _tiers(bundle, mapping, package)
             items.append({"template_name": mapping.template, "channels": tiers})
         else:
-            items += _basic_items(bundle, mapping, _template_graph(mapping, package))
+            items += _basic_items(bundle, mapping, package)
     if not items:
         raise package.config.node["fbc"].error(
-            f"no catalog template of {package.name} is for this bundle's channels and OpenShift "
-            "versions",
+            f"no catalog template of {package.name} is for this bundle",
             f"check {format.OPENSHIFT_VERSIONS_KEY} and the channels against `catalog_mapping`",
         )
     return dump_yaml({"catalog_templates": items}, sort_keys=False).encode()
@@ -74,11 +73,24 @@ def _template_graph(mapping: CatalogMapping, package: PackageDirectory) -> Graph
     return Graph(package.name, [], {})
 
 
-def _basic_items(bundle: Bundle, mapping: CatalogMapping, graph: Graph) -> Iterator[dict[str, Any]]:
+def _channels(bundle: Bundle, graph: Graph, package: PackageDirectory) -> list[str]:
+    """A hub ignores the annotation, so a package's releases may all go somewhere else."""
+    own = list(dict.fromkeys(bundle.channels))
+    if not any(channel.name in own for channel in graph.channels):
+        for old in (old for old in reversed(package.by_version) if old.channels == bundle.channels):
+            if used := [c.name for c in graph.channels if old.name in (e.name for e in c.entries)]:
+                return used
+    return own
+
+
+def _basic_items(
+    bundle: Bundle, mapping: CatalogMapping, package: PackageDirectory
+) -> Iterator[dict[str, Any]]:
     """An item has one `replaces`, so channels with different heads get an item each."""
     own = bundle_entry(bundle)
+    graph = _template_graph(mapping, package)
     by_replaced: dict[str, list[str]] = {}
-    for channel in dict.fromkeys(bundle.channels):
+    for channel in _channels(bundle, graph, package):
         by_replaced.setdefault(_replaced(bundle, channel, graph), []).append(channel)
     for replaced, channels in by_replaced.items():
         sets_default = not graph.channels and bundle.default_channel in channels
