@@ -9,6 +9,7 @@ from olmtool.sources.catalogs import CatalogSource
 from olmtool.sources.graphs import graphs_of, package_upgrades, refuse_unread, with_its_catalogs
 from olmtool.sources.resolve import BundleSource, Source, open_sources
 from olmtool.upgrade.analysis import Upgrades
+from olmtool.upgrade.from_directory import members_of
 from olmtool.upgrade.model import Graph
 from olmtool.upgrade.succession import counterpart, is_meant_for, replacing, with_bundle
 
@@ -74,7 +75,8 @@ class Published:
         if directory and not directory.config.uses_fbc and not self.shelves():
             names = {bundle.name for bundle in bundles}
             others = [bundle for bundle in directory.bundles if bundle.name not in names]
-            return following(package_upgrades(directory, [*others, *bundles]), old)
+            new = package_upgrades(directory, [*others, *bundles])
+            return following(new, [] if _is_retired(directory) else old)
         found = []
         for upgrades in old:
             graph = upgrades.graph
@@ -92,6 +94,13 @@ def following(new: Sequence[Upgrades], published: Sequence[Upgrades]) -> list[Up
     """Each new graph as the replacement of its published counterpart."""
     pairs = ((upgrades, counterpart(upgrades.graph, published)) for upgrades in new)
     return [replacing(upgrades, old.graph) if old else upgrades for upgrades, old in pairs]
+
+
+def _is_retired(package: PackageDirectory) -> bool:
+    """Whether its bundles are only for OpenShift releases that the hub has no catalog for."""
+    catalogs = package.hub.openshift_releases if package.hub else ()
+    members = members_of(package.bundles)
+    return bool(catalogs) and not any(m.goes_to(each) for m in members for each in catalogs)
 
 
 def _joined(graph: Graph) -> Graph:

@@ -171,3 +171,22 @@ def test_a_template_is_checked_by_its_graph():
     catalog("published", (0, None))
     assert reported(template, "--against", "published") == []
     assert "render it" in olmtool("validate", template).out
+
+
+@pytest.mark.parametrize(("versions", "has_users"), [("v4.6-v4.8", False), ("v4.6-v4.16", True)])
+def test_a_channel_that_no_catalog_of_the_hub_has_cannot_be_lost(versions, has_users):
+    def for_openshift(versions, channel):
+        def change(draft):
+            draft.annotations["com.redhat.openshift.versions"] = versions
+            for key in ("channels.v1", "channel.default.v1"):
+                draft.annotations[f"operators.operatorframework.io.bundle.{key}"] = channel
+
+        return change
+
+    published = f"hub/operators/{PACKAGE}"
+    bundle(f"{published}/1.0.0", 0, change=for_openshift(versions, "old"))
+    Path("hub/catalogs/v4.16").mkdir(parents=True)
+    bundle("new", 1, change=for_openshift("v4.16", "stable"))
+    rules = reported("new", "--against", published)
+    assert "graph/channel-removed" not in rules
+    assert ("graph/default-channel-changed" in rules) == has_users
