@@ -254,7 +254,7 @@ def open_catalog(
     return EditableCatalog(place, template.catalog, template)
 
 
-def _reused(source: str | Path) -> Catalog:
+def _reused(source: str | os.PathLike[str]) -> Catalog:
     is_image = isinstance(source, str) and names_image(source)
     return open_catalog_image(str(source)) if is_image else _load(Path(source))
 

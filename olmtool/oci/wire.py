@@ -196,7 +196,9 @@ def _tls_context(access: RegistryAccess, server: str) -> ssl.SSLContext:
         context.load_default_certs()
         bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
         private = [file for file in files if file.suffix == ".crt"]
-        for ca in filter(None, (bundle or requests.certs.where(), access.ca_file, *private)):
+        for ca in filter(
+            None, (bundle or requests.utils.DEFAULT_CA_BUNDLE_PATH, access.ca_file, *private)
+        ):
             _load(context.load_verify_locations, ca)
     for certificate in [file for file in files if file.suffix == ".cert"][:1]:
         # The empty passphrase keeps OpenSSL from prompting for one.
