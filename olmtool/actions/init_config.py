@@ -40,6 +40,7 @@ def config_text(settings: Mapping[str, Any]) -> str:
         f"# bundleImage: {repository}-bundle:v${{VERSION}}\n"
         f"# catalogImage: {repository}-catalog:latest\n"
         "# catalog: {path: catalog}\n"
+        "# replaces: auto  # each release follows the head of its channel in the catalog\n"
         "# hubs: [operatorhub, openshift]\n"
     )
 

@@ -94,6 +94,8 @@ def missing_from_listing(csv: Node, package: str) -> Iterator[str]:
         if not annotations[key].text:
             yield f"metadata.annotations.{key}: {hint}"
     owned = csv["spec"]["customresourcedefinitions"]["owned"]
+    if not owned:
+        yield "the CRDs: the input has none. A chart may need `values` that switch them on"
     if not all(entry["description"].text for entry in owned):
         yield (
             "each CRD's description: `olmtool generate kustomize manifests --from-crds PATH` "

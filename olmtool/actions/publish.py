@@ -104,7 +104,9 @@ def prepare_submission(
         notes.append("the pull request will need a token in GITHUB_TOKEN or GH_TOKEN")
     files = {f"{place.path}/{path}": content for path, content in own_files.items()}
     if not before.tree.is_dir():
-        files[f"{place.package_path}/{CI_FILE}"] = _ci_file(bundle, state, options, config, notes)
+        ci_path = f"{place.package_path}/{CI_FILE}"
+        earlier = _earlier_ci_file(state.checkout, place.branch, ci_path, options)
+        files[ci_path] = earlier or _ci_file(bundle, state, options, config, notes)
     elif before.config.uses_fbc and RELEASE_CONFIG_FILE not in own_files:
         files[f"{place.path}/{RELEASE_CONFIG_FILE}"] = release_config_for(bundle, before)
 
@@ -226,6 +228,17 @@ def _author(checkout: Checkout, options: PublishOptions, notes: list[str]) -> Id
     return author
 
 
+def _earlier_ci_file(
+    checkout: Checkout, branch: str, path: str, options: PublishOptions
+) -> bytes | None:
+    """A repeat without the flags keeps the reviewers and the mode that they gave."""
+    commit = checkout.resolve(f"refs/heads/{branch}")
+    if commit is None or options.reviewers or options.update_graph:
+        return None
+    content = checkout.read(commit, [path]).get(path)
+    return content if content and b"reviewers:" in content else None
+
+
 def _ci_file(
     bundle: Bundle, state: HubState, options: PublishOptions, config: Config, notes: list[str]
 ) -> bytes:
@@ -264,4 +277,11 @@ def _is_current(prepared: PreparedSubmission, commit: str, where: str) -> bool:
             f"{subjects[0]}",
             "put that change into the bundle, then rename or delete the branch",
         )
-    return len(subjects) == 1 and checkout.adds_exactly(commit, prepared.files)
+    if len(subjects) == 1 and checkout.adds_exactly(commit, prepared.files):
+        return True
+    if subjects and not checkout.is_as_made(commit):
+        raise InputError(
+            f"the commit on the branch {prepared.branch} in {where} was changed by hand",
+            "put that change into the bundle, then rename or delete the branch",
+        )
+    return False

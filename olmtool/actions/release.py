@@ -4,6 +4,7 @@ No state is kept. Each plan asks the disk, the registry and the hub what is done
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from olmtool.actions.release_plan import Status, Step, VariantPlanner, VariantRelease
@@ -26,6 +27,16 @@ def plan_release(options: ReleaseOptions) -> Release:
     """Runs every check of every variant, and has no effect."""
     destinations = read_destinations(options)
     return Release(options, tuple(VariantPlanner(to, options).plan() for to in destinations))
+
+
+def uncommitted_changes() -> list[str]:
+    """In the project's own checkout. Empty outside one."""
+    from olmtool.hub.checkout import Checkout
+
+    try:
+        return list(Checkout(Path()).uncommitted("."))
+    except OlmtoolError:
+        return []
 
 
 def carry_out(plan: Release, on_step: Callable[[VariantRelease, Step], None]) -> Release:

@@ -44,10 +44,16 @@ def release(*, version: str, variants: Sequence[str], format: str, **flags: Any)
     Every check runs before anything is written or pushed. After a failure, run the same command
     again: it finishes the job and repeats nothing.
     """
-    from olmtool.actions.release import carry_out, plan_release
+    from olmtool.actions.release import carry_out, plan_release, uncommitted_changes
     from olmtool.actions.release_settings import ReleaseOptions
+    from olmtool.bundle.recipe import Notice
     from olmtool.report.generation import format_notice
 
+    if dirty := uncommitted_changes():
+        more = f" and {len(dirty) - 5} more" if len(dirty) > 5 else ""
+        message = f"the project has uncommitted changes: {', '.join(dirty[:5])}{more}"
+        advice = "they are released as they are; commit them first if the release must match git"
+        click.echo(format_notice(Notice(message, advice)), err=True)
     plan = plan_release(ReleaseOptions(version, variants, **flags))
     for notice in dict.fromkeys(n for variant in plan.variants for n in variant.notices):
         click.echo(format_notice(notice), err=True)

@@ -13,6 +13,7 @@ from olmtool.core.staging import locked
 _MAIN_BRANCHES = ("heads/main", "remotes/upstream/main", "remotes/origin/main", "heads/master")
 # The temporary index has to hold the whole tree, whatever the user's own looks like.
 _PLAIN_INDEX = ("core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false")
+_TREE_TRAILER = "Olmtool-Tree"
 _NETWORK_ADVICE = "check the network and the token's access, then run the command again"
 
 
@@ -177,11 +178,17 @@ class Checkout:
         env = {}
         for role in ("AUTHOR", "COMMITTER"):
             env |= {f"GIT_{role}_NAME": author.name, f"GIT_{role}_EMAIL": author.email}
-        message = os.fsencode(f"{title}\n\nSigned-off-by: {author.name} <{author.email}>\n")
         signs = self.git("config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
         signing = "--gpg-sign" if signs else "--no-gpg-sign"
         tree = self.tree_with(base, files)
+        trailers = f"{_TREE_TRAILER}: {tree}\nSigned-off-by: {author.name} <{author.email}>"
+        message = os.fsencode(f"{title}\n\n{trailers}\n")
         return self.git("commit-tree", signing, "-p", base, tree, stdin=message, env=env)
+
+    def is_as_made(self, commit: str) -> bool:
+        """Whether nobody has amended a commit of ours: it still has the tree that it names."""
+        tree, _, message = self.git("log", "-1", "--format=%T%n%B", commit, "--").partition("\n")
+        return f"{_TREE_TRAILER}: {tree}" in message
 
     def push(self, url: str, commit: str, branch: str, replacing: str | None) -> None:
         """Fails if the remote branch is no longer at `replacing`."""

@@ -50,7 +50,9 @@ def test_one_signed_off_commit_and_one_pull_request(world, monkeypatch):
     assert pull.title == f"operators {PACKAGE} (1.2.0)" and "1.1.0" in pull.body
     fork = world.github.path_of(f"{LOGIN}/community-operators")
     message = git(fork, "log", "--format=%B", f"main..{BRANCH}")
-    assert message == f"{pull.title}\n\nSigned-off-by: Release Bot <bot@example.com>"
+    tree = git(fork, "rev-parse", f"{BRANCH}^{{tree}}")
+    trailers = f"Olmtool-Tree: {tree}\nSigned-off-by: Release Bot <bot@example.com>"
+    assert message == f"{pull.title}\n\n{trailers}"
     changed = git(fork, "diff", "--name-only", "main", BRANCH).splitlines()
     assert changed == sorted(f"{FOLDER}/1.2.0/{path}" for path in Draft().contents())
     clone = world.root / "cache/olmtool/hubs" / UPSTREAM
@@ -93,10 +95,22 @@ def test_a_commit_of_the_users_on_the_branch_is_kept(world):
     assert result.code == 2 and "By hand" in result.err
 
 
+def test_an_amended_commit_is_kept(world):
+    locally(world)
+    git(world.hub, "switch", "-q", BRANCH)
+    (world.hub / FOLDER / "1.2.0/NOTES").write_text("mine")
+    git(world.hub, "add", "--all")
+    git(world.hub, "commit", "-q", "--amend", "--no-edit")
+    git(world.hub, "switch", "-q", "main")
+    result = locally(world)
+    assert result.code == 2 and "changed by hand" in result.err
+
+
 def test_a_new_package_gets_its_ci_file(world):
     git(world.hub, "rm", "-rq", FOLDER)
     commit_all(world.hub)
     assert locally(world, "--reviewer", "tea-team").code == 0
+    assert locally(world).code == 0
     written = yaml.safe_load(git(world.hub, "show", f"{BRANCH}:{FOLDER}/ci.yaml"))
     assert written == {"reviewers": ["tea-team"], "updateGraph": "semver-mode"}
 

@@ -190,6 +190,12 @@ def test_a_fresh_checkout_finishes_with_the_date_that_was_pushed(world, monkeypa
     world.merge()
 
 
+def test_uncommitted_changes_are_named(world):
+    world.configure("1.0.0", channels=["stable", "fast"], defaultChannel="stable")
+    said = world.without_effect("1.0.0", "--dry-run").err
+    assert "uncommitted changes: 1.0.0/olmtool.yaml" in said
+
+
 def test_a_dry_run_prints_the_plan(world):
     plan = world.without_effect("1.0.0", "--dry-run").out
     assert [line.split()[0] for line in plan.splitlines() if " planned " in line] == EFFECTS
