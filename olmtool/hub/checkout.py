@@ -175,7 +175,7 @@ class Checkout:
 
     def commit(self, base: str, files: Mapping[str, bytes], title: str, author: Identity) -> str:
         """A signed-off commit on top of `base`, on no branch yet."""
-        env = {}
+        env: dict[str, str] = {}
         for role in ("AUTHOR", "COMMITTER"):
             env |= {f"GIT_{role}_NAME": author.name, f"GIT_{role}_EMAIL": author.email}
         signs = self.git("config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
