@@ -28,7 +28,11 @@ class CatalogBundle:
 
     def properties(self, *types: str) -> list[Node]:
         """The values of the properties of these types."""
-        return [item["value"] for item in self.node["properties"] if item["type"].text in types]
+        return [item["value"] for kind, item in self._typed_properties if kind in types]
+
+    @cached_property
+    def _typed_properties(self) -> list[tuple[str, Node]]:
+        return [(item["type"].text, item) for item in self.node["properties"]]
 
     @cached_property
     def package_property(self) -> Node:

@@ -6,7 +6,7 @@ from typing import Any
 
 from olmtool.core.errors import InputError
 from olmtool.core.location import Location
-from olmtool.core.secrets import lines_near_secrets
+from olmtool.core.secrets import SecretLines
 from olmtool.core.yaml.positions import Position, json_positions, yaml_positions
 from olmtool.core.yaml.reader import KeyPath, Parsed, ParseError, decode, parse
 from olmtool.core.yaml.scalars import scalar_text
@@ -114,8 +114,8 @@ class SourceFile:
         return self.text.split("\n")
 
     @cached_property
-    def _secret_lines(self) -> list[range]:
-        return lines_near_secrets(self.text)
+    def _secret_lines(self) -> SecretLines:
+        return SecretLines(self.text)
 
     def positions(self, document: int) -> Position:
         offsets = self._outcome[0].json_offsets
@@ -130,7 +130,7 @@ class SourceFile:
 
     def at(self, line: int, column: int = 1, width: int = 1) -> Location:
         known = self.text and line <= len(self._lines)
-        shown = known and not any(line in lines for lines in self._secret_lines)
+        shown = known and line not in self._secret_lines
         source = self._lines[line - 1].rstrip("\r") if shown else None
         return Location(self.path, line, column, width, source)
 

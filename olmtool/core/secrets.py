@@ -1,6 +1,8 @@
 """Keeping the values of Secrets out of the source excerpts that messages show."""
 
+import bisect
 import re
+from itertools import accumulate
 
 _KIND = r"""(?i)\bkind["']?\s*:\s*["']?(\w+)"""
 _DATA = r"""\b(?:data|stringData)["']?\s*:"""
@@ -8,22 +10,31 @@ _DATA = r"""\b(?:data|stringData)["']?\s*:"""
 _DESCRIBING_KINDS = {"ClusterServiceVersion", "CustomResourceDefinition"}
 
 
-def lines_near_secrets(text: str) -> list[range]:
-    """The line numbers of each document that may hold a Secret's values.
+class SecretLines:
+    """The lines of each document that may hold a Secret's values.
 
-    It goes by the text alone, since the file may be one that does not parse.
+    It goes by the text alone, since the file may be one that does not parse. A catalog runs to
+    megabytes, so only the documents that are asked about are searched.
     """
-    if "Secret" not in text and "stringData" not in text and "\ndata:" not in text:
-        return []
-    found, first = [], 1
-    for document in re.split(r"\n(?=---)", text):
-        end = first + document.count("\n") + 1
-        kinds = re.finditer(_KIND, document)
-        first_kind = next(kinds, None)
-        if first_kind is None or first_kind[1] not in _DESCRIBING_KINDS:
-            # A document that has lost its kind may be a Secret too.
-            is_secret = first_kind is None or any(k[1] == "Secret" for k in (first_kind, *kinds))
-            if is_secret and re.search(_DATA, document):
-                found.append(range(first, end))
-        first = end
-    return found
+
+    def __init__(self, text: str) -> None:
+        has_any = "Secret" in text or "stringData" in text or "\ndata:" in text
+        self._documents = text.split("\n---") if has_any else []
+        self._last_lines = list(accumulate(each.count("\n") + 1 for each in self._documents))
+        self._verdicts: dict[int, bool] = {}
+
+    def __contains__(self, line: int) -> bool:
+        index = bisect.bisect_left(self._last_lines, line)
+        if index < len(self._documents) and index not in self._verdicts:
+            self._verdicts[index] = _may_hold_secret(self._documents[index])
+        return self._verdicts.get(index, False)
+
+
+def _may_hold_secret(document: str) -> bool:
+    kinds = (match[1] for match in re.finditer(_KIND, document))
+    first = next(kinds, None)
+    if first in _DESCRIBING_KINDS:
+        return False
+    # A document that has lost its kind may be a Secret too.
+    is_secret = first in (None, "Secret") or "Secret" in kinds
+    return is_secret and re.search(_DATA, document) is not None

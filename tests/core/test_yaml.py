@@ -162,3 +162,8 @@ def test_rewriting_operator_sdk_output_changes_no_byte():
     assert paths
     for path in paths:
         assert dump_yaml(read(path.read_bytes()).root.value) == path.read_text(), path
+
+
+def test_only_the_document_of_a_secret_loses_its_excerpts():
+    file = read("kind: Role\n---\nkind: Secret\ndata:\n  a: b\n---\nkind: Role\n")
+    assert [line for line in range(1, 8) if file.at(line).source_line] == [1, 6, 7]
