@@ -16,12 +16,12 @@ from olmtool.sources.categories import load_categories
 from olmtool.upgrade.transition import Migration
 
 # Selected rules find nothing in a source that does not load, which must not read as a pass.
-_LOADING_RULES = (
+BUNDLE_LOADING_RULES = (
     "bundle/csv-missing",
     "bundle/manifest-unparseable",
     "bundle/manifests-empty",
-    "catalog/parse-failed",
 )
+_LOADING_RULES = (*BUNDLE_LOADING_RULES, "catalog/parse-failed")
 
 
 class CheckOptions(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from olmtool.actions.check_options import CheckOptions, read_migrations
+from olmtool.actions.check_options import BUNDLE_LOADING_RULES, CheckOptions, read_migrations
 from olmtool.actions.diff_inputs import CrdFile, open_sides, read_resources
 from olmtool.actions.diff_resources import check_resources
 from olmtool.actions.reporting import Reporting
@@ -30,7 +30,6 @@ from olmtool.rules.subjects import BUNDLE, CRD, CRD_HOP, HOP, JUDGED_HOP, RESOUR
 from olmtool.upgrade.notes import release_notes
 from olmtool.upgrade.transition import Transition
 
-_LOADING_RULES = ("bundle/csv-missing", "bundle/manifest-unparseable", "bundle/manifests-empty")
 _REFUSED_BY_THE_SERVER = frozenset({Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1})
 
 
@@ -70,7 +69,7 @@ def _rules_that_apply(side: Bundle, with_resources: bool) -> set[str]:
     """A report must not list the others as passed, nor their waivers as unused."""
     ids = {rule.id for rule in (*CRD_HOP.rules, *CRD.rules)}
     if not isinstance(side, CrdFile):
-        ids.update(_LOADING_RULES, (rule.id for rule in (*HOP.rules, *JUDGED_HOP.rules)))
+        ids.update(BUNDLE_LOADING_RULES, (rule.id for rule in (*HOP.rules, *JUDGED_HOP.rules)))
     return ids | {rule.id for rule in RESOURCE.rules if with_resources}
 
 
@@ -81,7 +80,7 @@ def _loading_faults(bundle: Bundle, selection: Selection) -> list[Outcome]:
     unread = unread_manifest(bundle, CRD_KIND)
     if bundle.csv and not unread and not any(f.error for f in bundle.manifest_files):
         return []
-    loading = Selection(selection.platform, _LOADING_RULES)
+    loading = Selection(selection.platform, BUNDLE_LOADING_RULES)
     found = list(run_rules(BUNDLE, bundle, loading, bundle.package or None, bundle.name or None))
     if not any(isinstance(outcome, Finding) for outcome in found):
         reason = unread.reason if unread else f"{bundle.path} has no CSV that loads"

@@ -18,9 +18,8 @@ from olmtool.core.yaml.writer import dump_yaml
 from olmtool.sources.descriptors.base_file import read_owned, with_owned
 from olmtool.sources.descriptors.from_crds import fill_from_crds
 from olmtool.sources.descriptors.from_go import refresh_from_go
-from olmtool.sources.project import read_project
+from olmtool.sources.project import KUSTOMIZE_DIR, read_project
 
-_KUSTOMIZE_DIR = Path("config/manifests")
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
@@ -64,7 +63,7 @@ def generate_base(
     if config["baseCsv"] and not (input_dir or output_dir):
         target = origin = config.path(config["baseCsv"])
     else:
-        usual = config.path(config["kustomizeDir"]) if config["kustomizeDir"] else _KUSTOMIZE_DIR
+        usual = config.path(config["kustomizeDir"]) if config["kustomizeDir"] else KUSTOMIZE_DIR
         input_dir, output_dir = input_dir or usual, output_dir or usual
         relative = f"bases/{package}.clusterserviceversion.yaml"
         origin, target = input_dir / relative, output_dir / relative

@@ -23,10 +23,9 @@ from olmtool.sources.manifests import (
     read_manifests,
     replace_crds,
 )
-from olmtool.sources.project import read_project
+from olmtool.sources.project import KUSTOMIZE_DIR, read_project
 from olmtool.sources.renderers import Chart, Kustomization
 
-_KUSTOMIZE_DIR = Path("config/manifests")
 _BASE_SUFFIX = ".clusterserviceversion.yaml"
 
 _Diagnostic = TypeVar("_Diagnostic", Notice, OlmtoolError)
@@ -136,7 +135,7 @@ def _base_dirs(
     if named := settings.path(options.kustomize_dir, "kustomizeDir"):
         return [named / "bases"]
     rendered = [source.directory for source in inputs if isinstance(source, Kustomization)]
-    return [directory / "bases" for directory in (*rendered, _KUSTOMIZE_DIR)]
+    return [directory / "bases" for directory in (*rendered, KUSTOMIZE_DIR)]
 
 
 def _with_fallback_base(recipe: Recipe, directories: list[Path], found: Manifests) -> Recipe:

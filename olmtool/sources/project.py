@@ -8,6 +8,7 @@ from olmtool.core.location import Location
 from olmtool.core.tree import read_file
 
 PROJECT_FILE = "PROJECT"
+KUSTOMIZE_DIR = Path("config/manifests")
 
 
 class Resource(NamedTuple):

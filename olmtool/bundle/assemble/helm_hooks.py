@@ -1,7 +1,8 @@
 """Helm's hooks. OLM runs none, and would install their objects for good."""
 
 from olmtool.bundle.assemble.inputs import Inputs, Manifest
-from olmtool.bundle.assemble.roles import RBAC_GROUP, Roles, feeds_cluster_roles
+from olmtool.bundle.assemble.roles import Roles, feeds_cluster_roles
+from olmtool.bundle.grants import RBAC_GROUP
 from olmtool.bundle.recipe import Fate
 from olmtool.crd.model import CRD_KIND
 

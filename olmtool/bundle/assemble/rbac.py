@@ -10,9 +10,9 @@ from olmtool.bundle.assemble.deployments import Workload, meaningful_annotations
 from olmtool.bundle.assemble.helm_hooks import leave_out_hooks
 from olmtool.bundle.assemble.inputs import Inputs, Manifest
 from olmtool.bundle.assemble.namespaces import PLACEHOLDERS, operator_namespaces
-from olmtool.bundle.assemble.roles import RBAC_GROUP, Roles, feeds_cluster_roles
+from olmtool.bundle.assemble.roles import Roles, feeds_cluster_roles
 from olmtool.bundle.assemble.values import Json, copied, mappings_in
-from olmtool.bundle.grants import subject_account, subject_namespace
+from olmtool.bundle.grants import RBAC_GROUP, subject_account, subject_namespace
 from olmtool.bundle.recipe import Fate
 from olmtool.core.document import Node
 from olmtool.core.errors import closest

@@ -2,9 +2,8 @@
 
 from olmtool.bundle.assemble.inputs import Inputs, Manifest
 from olmtool.bundle.assemble.values import Json, mapping_at, mappings_in
+from olmtool.bundle.grants import RBAC_GROUP
 from olmtool.core.document import Node
-
-RBAC_GROUP = "rbac.authorization.k8s.io"
 
 
 class Roles:
