@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from olmtool.actions import diff as diff_action
-from olmtool.actions import generate_bundle as generate_action
 from olmtool.actions import validate as validate_action
 from olmtool.actions.bundle_options import BundleOptions
 from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.diff import compare as diff_action
+from olmtool.actions.generate import bundle as generate_action
 from olmtool.core.config import load_config
 from olmtool.core.errors import OlmtoolError, UsageError
 from olmtool.core.findings import Finding, Report, Severity

@@ -1,1 +1,1 @@
-"""One module a job. An action takes values and returns values; it prints nothing."""
+"""A module or package a job. An action takes values and returns values; it prints nothing."""

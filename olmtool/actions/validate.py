@@ -49,7 +49,7 @@ def validate(
 
 
 def _usual_bundle(config: Config) -> str:
-    from olmtool.actions.bundle_settings import choose_output
+    from olmtool.actions.generate.settings import choose_output
 
     return str(choose_output(BundleOptions(), Settings(config, None))[0])
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from olmtool.actions.build_image import build_bundle, build_bundle_in_engine
-from olmtool.actions.image_options import image_names
+from olmtool.actions.image.build import build_bundle, build_bundle_in_engine
+from olmtool.actions.image.options import image_names
 from olmtool.bundle.image import FOLDERS
 from olmtool.cli import image_common as common
 from olmtool.cli.registry_options import registry_options

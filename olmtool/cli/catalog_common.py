@@ -8,7 +8,7 @@ import click
 from olmtool.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from olmtool.actions.catalog_change import CatalogChange
+    from olmtool.actions.catalog.change import CatalogChange
     from olmtool.core.config import Config
     from olmtool.core.findings import Finding
 
@@ -39,7 +39,7 @@ def catalog_path(argument: str | None, config: "Config") -> str:
 
 def carry_out(plan: Callable[[], "CatalogChange"], dry_run: bool) -> None:
     """Make the change that `plan` returns, or print its diff. A refusal shows its findings."""
-    from olmtool.actions.catalog_change import EditRefused
+    from olmtool.actions.catalog.change import EditRefused
     from olmtool.core.tree import display_path
     from olmtool.report.generation import format_notice
     from olmtool.report.wording import count, one_line

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from olmtool.actions.catalog_add import Addition, add_to_catalog
-from olmtool.actions.catalog_change import open_catalog
-from olmtool.actions.catalog_deprecate import Deprecation, deprecate_in_catalog
-from olmtool.actions.catalog_init import PackageDetails, init_package, package_object
+from olmtool.actions.catalog.add import Addition, add_to_catalog
+from olmtool.actions.catalog.change import open_catalog
+from olmtool.actions.catalog.deprecate import Deprecation, deprecate_in_catalog
+from olmtool.actions.catalog.init import PackageDetails, init_package, package_object
 from olmtool.catalog.write import CatalogFormat, catalog_text
 from olmtool.cli.catalog_common import (
     carry_out,

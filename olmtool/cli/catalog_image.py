@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from olmtool.actions.build_image import OPM_BASE, SCRATCH, Built, build_catalog
-from olmtool.actions.image_options import image_names
+from olmtool.actions.image.build import OPM_BASE, SCRATCH, Built, build_catalog
+from olmtool.actions.image.options import image_names
 from olmtool.cli import image_common as common
 from olmtool.cli.registry_options import print_note, registry_options
 

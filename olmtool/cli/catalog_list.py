@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from olmtool.actions.catalog_change import EditableCatalog, open_catalog
-from olmtool.actions.catalog_list import ListedPackage, list_catalog
+from olmtool.actions.catalog.change import EditableCatalog, open_catalog
+from olmtool.actions.catalog.contents import ListedPackage, list_catalog
 from olmtool.cli.catalog_common import catalog_path, reuse_option
 from olmtool.cli.common import verbose_option
 from olmtool.cli.config_options import config_option, variant_option

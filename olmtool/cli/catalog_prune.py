@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from olmtool.actions.catalog_change import open_catalog
-from olmtool.actions.catalog_filter import Filter, filter_catalog
-from olmtool.actions.catalog_remove import Removal, remove_from_catalog
+from olmtool.actions.catalog.change import open_catalog
+from olmtool.actions.catalog.filter import Filter, filter_catalog
+from olmtool.actions.catalog.remove import Removal, remove_from_catalog
 from olmtool.cli.catalog_common import (
     carry_out,
     catalog_path,

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from olmtool.actions.render_catalog import RenderOptions, render_catalog, write_catalog
+from olmtool.actions.catalog.render import RenderOptions, render_catalog, write_catalog
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.write import catalog_text
 from olmtool.cli.common import verbose_option

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from olmtool.actions import diff as action
+from olmtool.actions.diff import compare as action
 from olmtool.cli.registry_options import registry_options
 from olmtool.cli.report_options import finish, read_report_options, report_options
 

@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from olmtool.actions.bundle_options import BundleOptions
-from olmtool.actions.generate_bundle import Generation, generate_bundle
+from olmtool.actions.generate.bundle import Generation, generate_bundle
 from olmtool.bundle.write import Plan, manifest_stream
 from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
 from olmtool.cli.config_options import config_option, variant_option

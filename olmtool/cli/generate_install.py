@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from olmtool.actions.generate_install import InstallOptions, generate_install
+from olmtool.actions.generate.install import InstallOptions, generate_install
 from olmtool.bundle.format import INSTALL_MODES
 from olmtool.cli.common import verbose_option
 from olmtool.cli.config_options import config_option, variant_option

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from olmtool.actions.generate_base import Listing, Maintainer, generate_base
+from olmtool.actions.generate.base import Listing, Maintainer, generate_base
 from olmtool.cli.common import verbose_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.go_flags import GoFlagsCommand

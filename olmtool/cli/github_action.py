@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from olmtool.actions.bundle_options import BundleOptions, Settings
-from olmtool.actions.bundle_settings import choose_output
+from olmtool.actions.generate.settings import choose_output
 from olmtool.cli.common import COULD_NOT_RUN
 from olmtool.cli.main import run
 from olmtool.core.config import load_config

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import click
 
-from olmtool.actions.build_image import Built
 from olmtool.actions.check_options import CheckOptions
-from olmtool.actions.image_options import ImageOptions, image_names, parse_labels, parse_platforms
-from olmtool.actions.pull_image import Kind, pull_image
+from olmtool.actions.image.build import Built
+from olmtool.actions.image.options import ImageOptions, image_names, parse_labels, parse_platforms
+from olmtool.actions.image.pull import Kind, pull_image
 from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.registry_options import print_note
@@ -148,7 +148,7 @@ def finish_build(built: Built, names: Sequence[ImageReference], flags: Flags) ->
 
 
 def finish_push(kind: Kind, built: Built, names: Sequence[ImageReference], flags: Flags) -> None:
-    from olmtool.actions.push_image import push_bundle, push_catalog
+    from olmtool.actions.image.push import push_bundle, push_catalog
     from olmtool.sources.images import shared_registry
 
     artifact = if_valid(built.report, built.artifact, flags)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from olmtool.actions.init import FIRST_VERSION, Initialised, InitOptions, init_project
-from olmtool.actions.init_survey import Kind, Layout
+from olmtool.actions.init.project import FIRST_VERSION, Initialised, InitOptions, init_project
+from olmtool.actions.init.survey import Kind, Layout
 from olmtool.bundle.recipe import Notice
 from olmtool.cli.common import verbose_option
 from olmtool.core.config import CONFIG_FILE

@@ -4,7 +4,12 @@ from typing import Any
 
 import click
 
-from olmtool.actions.publish import PreparedSubmission, PublishOptions, prepare_submission, submit
+from olmtool.actions.publish.submission import (
+    PreparedSubmission,
+    PublishOptions,
+    prepare_submission,
+    submit,
+)
 from olmtool.catalog.ci_config import UpdateGraph
 from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
 from olmtool.cli.config_options import config_option, variant_option

@@ -11,8 +11,8 @@ from olmtool.cli.config_options import config_option
 from olmtool.cli.registry_options import registry_options
 
 if TYPE_CHECKING:
-    from olmtool.actions.release import Release
-    from olmtool.actions.release_plan import Step, VariantRelease
+    from olmtool.actions.release.plan import Step, VariantRelease
+    from olmtool.actions.release.run import Release
 
 
 @click.command()
@@ -44,8 +44,8 @@ def release(*, version: str, variants: Sequence[str], format: str, **flags: Any)
     Every check runs before anything is written or pushed. After a failure, run the same command
     again: it finishes the job and repeats nothing.
     """
-    from olmtool.actions.release import carry_out, plan_release, uncommitted_changes
-    from olmtool.actions.release_settings import ReleaseOptions
+    from olmtool.actions.release.run import carry_out, plan_release, uncommitted_changes
+    from olmtool.actions.release.settings import ReleaseOptions
     from olmtool.bundle.recipe import Notice
     from olmtool.report.generation import format_notice
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from olmtool.actions.catalog_change import EditableCatalog, EditRefused
+from olmtool.actions.catalog.change import EditableCatalog, EditRefused
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.edit_templates import UNKNOWN_IMAGE

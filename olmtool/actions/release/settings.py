@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from olmtool.actions.build_image import OPM_BASE
 from olmtool.actions.bundle_options import BundleOptions, Setting, Settings
-from olmtool.actions.bundle_settings import choose_inputs, choose_output, choose_package
+from olmtool.actions.generate.settings import choose_inputs, choose_output, choose_package
+from olmtool.actions.image.build import OPM_BASE
 from olmtool.core.config import CONFIG_FILE, Config, load_config
 from olmtool.core.errors import UsageError
 from olmtool.core.image_reference import ImageReference, parse_image_reference

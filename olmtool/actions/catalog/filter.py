@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from olmtool.actions.catalog_change import CatalogChange, EditableCatalog, FileChange
-from olmtool.actions.catalog_prune import Cut, Pruning
+from olmtool.actions.catalog.change import CatalogChange, EditableCatalog, FileChange
+from olmtool.actions.catalog.prune import Cut, Pruning
 from olmtool.bundle.recipe import Notice
 from olmtool.core.errors import InputError, OutputError, UsageError, closest
 from olmtool.core.files import list_files

@@ -5,13 +5,18 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from olmtool.actions.bundle_options import BundleOptions, Settings
-from olmtool.actions.catalog_change import CatalogChange, EditRefused
-from olmtool.actions.publish import PreparedSubmission, PublishOptions, prepare_submission, submit
-from olmtool.actions.push_image import push_bundle, push_catalog
-from olmtool.actions.release_bundle import Draft, draft_bundle
-from olmtool.actions.release_catalog import add_bundle, build_catalog_image, has_releases
-from olmtool.actions.release_checks import check_new_bundle, check_new_catalog, combined
-from olmtool.actions.release_settings import Destinations, ReleaseOptions
+from olmtool.actions.catalog.change import CatalogChange, EditRefused
+from olmtool.actions.image.push import push_bundle, push_catalog
+from olmtool.actions.publish.submission import (
+    PreparedSubmission,
+    PublishOptions,
+    prepare_submission,
+    submit,
+)
+from olmtool.actions.release.bundle import Draft, draft_bundle
+from olmtool.actions.release.catalog import add_bundle, build_catalog_image, has_releases
+from olmtool.actions.release.checks import check_new_bundle, check_new_catalog, combined
+from olmtool.actions.release.settings import Destinations, ReleaseOptions
 from olmtool.bundle.recipe import Notice
 from olmtool.core.errors import UsageError
 from olmtool.core.findings import Report, Severity

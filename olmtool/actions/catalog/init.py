@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from olmtool.actions.catalog_change import CatalogChange, EditableCatalog, Json
+from olmtool.actions.catalog.change import CatalogChange, EditableCatalog, Json
 from olmtool.bundle.assemble.edits import icon_entry
 from olmtool.catalog.model import PACKAGE_SCHEMA
 from olmtool.core.document import SourceFile

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from olmtool.actions.bundle_options import BundleOptions
-from olmtool.actions.generate_bundle import generate_bundle
-from olmtool.actions.push_image import TagTakenError
-from olmtool.actions.release_settings import Destinations
+from olmtool.actions.generate.bundle import generate_bundle
+from olmtool.actions.image.push import TagTakenError
+from olmtool.actions.release.settings import Destinations
 from olmtool.bundle.format import MANIFESTS_DIR
 from olmtool.bundle.image import FOLDERS, bundle_files, bundle_image
 from olmtool.bundle.model import Bundle

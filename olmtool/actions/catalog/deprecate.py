@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from olmtool.actions.catalog_change import CatalogChange, EditableCatalog, Json
+from olmtool.actions.catalog.change import CatalogChange, EditableCatalog, Json
 from olmtool.catalog.model import (
     BUNDLE_SCHEMA,
     CHANNEL_SCHEMA,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from olmtool.actions.bundle_options import BundleOptions, Settings
-from olmtool.actions.bundle_settings import choose_output
+from olmtool.actions.generate.settings import choose_output
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CHANNELS_KEY, PACKAGE_KEY
 from olmtool.bundle.install import objects, placement

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from olmtool.actions.build_image import SCRATCH
-from olmtool.actions.catalog_add import Addition, add_to_catalog
-from olmtool.actions.catalog_change import CatalogChange, open_catalog
-from olmtool.actions.image_options import fetch_image
-from olmtool.actions.push_image import TagTakenError
-from olmtool.actions.release_bundle import pushed_at
-from olmtool.actions.release_settings import Destinations
+from olmtool.actions.catalog.add import Addition, add_to_catalog
+from olmtool.actions.catalog.change import CatalogChange, open_catalog
+from olmtool.actions.image.build import SCRATCH
+from olmtool.actions.image.options import fetch_image
+from olmtool.actions.image.push import TagTakenError
+from olmtool.actions.release.bundle import pushed_at
+from olmtool.actions.release.settings import Destinations
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.image import catalog_files, catalog_image
 from olmtool.catalog.load import catalog_paths

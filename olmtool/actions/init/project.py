@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from olmtool.actions import init_listing, init_survey
 from olmtool.actions.bundle_options import BundleOptions, Settings
-from olmtool.actions.bundle_settings import choose_output, read_base
-from olmtool.actions.generate_bundle import generate_bundle
-from olmtool.actions.init_adoption import adopt_bundle
-from olmtool.actions.init_config import config_text, image_template, operator_image
-from olmtool.actions.init_survey import CHART_FILE, SCAFFOLDED_MANIFESTS, Kind, Layout
-from olmtool.actions.init_workflows import workflow_files
+from olmtool.actions.generate.bundle import generate_bundle
+from olmtool.actions.generate.settings import choose_output, read_base
+from olmtool.actions.init import listing as init_listing
+from olmtool.actions.init import survey as init_survey
+from olmtool.actions.init.adoption import adopt_bundle
+from olmtool.actions.init.config import config_text, image_template, operator_image
+from olmtool.actions.init.survey import CHART_FILE, SCAFFOLDED_MANIFESTS, Kind, Layout
+from olmtool.actions.init.workflows import workflow_files
 from olmtool.bundle.format import CSV_KIND, OPENSHIFT_VERSIONS_KEY
 from olmtool.bundle.model import Bundle
 from olmtool.core.config import CONFIG_FILE, Config, load_config

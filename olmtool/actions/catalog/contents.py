@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from olmtool.actions.catalog_change import EditableCatalog
+from olmtool.actions.catalog.change import EditableCatalog
 from olmtool.catalog.model import BUNDLE_SCHEMA, CHANNEL_SCHEMA, PACKAGE_SCHEMA, CatalogPackage
 from olmtool.upgrade.from_catalog import catalog_graph
 from olmtool.upgrade.model import Release

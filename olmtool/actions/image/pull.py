@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from olmtool.actions.image_options import fetch_image
+from olmtool.actions.image.options import fetch_image
 from olmtool.bundle.image import bundle_files
 from olmtool.catalog.image import catalog_files
 from olmtool.core.errors import InputError, OutputError

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from olmtool.actions.catalog_guard import Verdict, judge_edit
+from olmtool.actions.catalog.guard import Verdict, judge_edit
 from olmtool.bundle.model import Bundle, is_bundle
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.edit_files import FileEdit, edit_files, unix_text

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from olmtool.actions.catalog_change import CatalogChange, EditableCatalog
-from olmtool.actions.catalog_prune import Cut, Pruning
+from olmtool.actions.catalog.change import CatalogChange, EditableCatalog
+from olmtool.actions.catalog.prune import Cut, Pruning
 from olmtool.bundle.recipe import Notice
 from olmtool.core.errors import UsageError, closest
 from olmtool.upgrade.model import Graph, Release

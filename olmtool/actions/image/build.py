@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from olmtool.actions.bundle_options import Settings
 from olmtool.actions.check_options import CheckOptions
-from olmtool.actions.image_options import ImageOptions, fetch_image
+from olmtool.actions.image.options import ImageOptions, fetch_image
 from olmtool.actions.validate import validate
 from olmtool.bundle.image import bundle_image
 from olmtool.catalog.image import catalog_image

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from olmtool.actions.catalog_change import CatalogChange, EditRefused, Json, open_catalog
-from olmtool.actions.catalog_identity import existing_name, wants_csv_metadata
+from olmtool.actions.catalog.change import CatalogChange, EditRefused, Json, open_catalog
+from olmtool.actions.catalog.identity import existing_name, wants_csv_metadata
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.csv_metadata import csv_icon

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from olmtool.actions.publish_checks import (
+from olmtool.actions.publish.checks import (
     check_submission,
     package_in,
     pull_request_body,
     submitted_bundle,
 )
-from olmtool.actions.publish_edges import release_config_for
+from olmtool.actions.publish.edges import release_config_for
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.ci_config import CI_FILE, UpdateGraph
 from olmtool.catalog.hub_config import HUB_CONFIG_FILE

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from olmtool.actions.catalog_change import CatalogChange, EditableCatalog, EditRefused, Json
+from olmtool.actions.catalog.change import CatalogChange, EditableCatalog, EditRefused, Json
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.edit_templates import tier_of
 from olmtool.catalog.model import BUNDLE_SCHEMA, CHANNEL_SCHEMA, DEPRECATIONS_SCHEMA, PACKAGE_SCHEMA

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from olmtool.actions.check_options import BUNDLE_LOADING_RULES, CheckOptions, read_migrations
-from olmtool.actions.diff_inputs import CrdFile, open_sides, read_resources
-from olmtool.actions.diff_resources import check_resources
+from olmtool.actions.diff.inputs import CrdFile, open_sides, read_resources
+from olmtool.actions.diff.resources import check_resources
 from olmtool.actions.reporting import Reporting
 from olmtool.bundle.model import Bundle
 from olmtool.core.config import Config

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from olmtool.actions.release_plan import Status, Step, VariantPlanner, VariantRelease
-from olmtool.actions.release_settings import ReleaseOptions, read_destinations
+from olmtool.actions.release.plan import Status, Step, VariantPlanner, VariantRelease
+from olmtool.actions.release.settings import ReleaseOptions, read_destinations
 from olmtool.core.errors import OlmtoolError, OutputError
 
 

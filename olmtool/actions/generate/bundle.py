@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
 
-from olmtool.actions import bundle_settings
 from olmtool.actions.bundle_options import BundleOptions, Settings
+from olmtool.actions.generate import settings as bundle_settings
 from olmtool.bundle.assemble import assemble
 from olmtool.bundle.format import CSV_KIND
 from olmtool.bundle.recipe import Assembly, Notice, Recipe
@@ -88,7 +88,7 @@ def _following_the_head(
     output_dir: Path,
     notices: list[Notice],
 ) -> Recipe:
-    from olmtool.actions.predecessor import find_predecessor
+    from olmtool.actions.generate.predecessor import find_predecessor
     from olmtool.sources.published import Published
 
     against = settings.source(options.against, "against")

@@ -1,0 +1,1 @@
+"""Building, pushing and pulling the images of bundles and catalogs."""

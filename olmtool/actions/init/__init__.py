@@ -1,0 +1,1 @@
+"""`init`: setting a project up. `project.py` leads; the others each work out one part."""

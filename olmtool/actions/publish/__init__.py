@@ -1,0 +1,1 @@
+"""`publish`: submitting a bundle to a hub. `submission.py` leads."""
