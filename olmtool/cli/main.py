@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 
 import click
 
@@ -41,41 +42,79 @@ def olmtool() -> None:
 
 
 def run(arguments: list[str]) -> int:
-    """Run one command line and return its exit code."""
+    """Run one command line and return its exit code. Nothing ends in a traceback."""
     try:
-        # Not click's own `main`: it gives a closed pipe and Ctrl-C the exit code of findings.
-        try:
-            if instruction := os.environ.get(COMPLETION_VARIABLE):
-                from olmtool.cli.completion import answer
+        return run_or_raise(arguments)
+    except KeyboardInterrupt:  # while another failure was being told
+        return _INTERRUPTED
+    except MemoryError:
+        pass  # told below, once the frames that hold the memory are gone
+    except Exception as error:
+        return _fail_unexpectedly(error, verbose="--verbose" in arguments)
+    advice = "give it more memory, or less input at once; `validate` needs less with --jobs 1"
+    return _fail(OlmtoolError("olmtool ran out of memory", advice))
 
-                click.echo(answer(olmtool, instruction))
-                return 0
-            with olmtool.make_context("olmtool", list(arguments)) as context:
-                olmtool.invoke(context)
-        finally:
-            sys.stdout.flush()
+
+def run_or_raise(arguments: list[str]) -> int:
+    """Like `run`, but a bug of olmtool's own comes out as the exception that it is."""
+    try:
+        _invoke(arguments)
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return COULD_NOT_RUN
     except OlmtoolError as error:
         return _fail(error)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         advice = "check the path, its permissions and the free space, then run the command again"
         return _fail(OlmtoolError(f"{where}{error.strerror or error}", advice))
     except (KeyboardInterrupt, click.Abort):
-        click.echo("interrupted", err=True)
+        _tell("interrupted")
         return _INTERRUPTED
     return 0
+
+
+def _invoke(arguments: list[str]) -> None:
+    """Not click's own `main`: it gives a closed pipe and Ctrl-C the exit code of findings."""
+    try:
+        if instruction := os.environ.get(COMPLETION_VARIABLE):
+            from olmtool.cli.completion import answer
+
+            click.echo(answer(olmtool, instruction))
+            return
+        with olmtool.make_context("olmtool", list(arguments)) as context:
+            olmtool.invoke(context)
+    finally:
+        if sys.stdout:  # None if the caller closed it
+            sys.stdout.flush()
+
+
+def _fail_unexpectedly(error: Exception, *, verbose: bool) -> int:
+    if verbose:
+        import traceback
+
+        _tell("".join(traceback.format_exception(error)))
+    # Without the exception's own text, which may quote a secret from the input.
+    message = f"olmtool {__version__} stopped at a bug of its own ({type(error).__name__})"
+    advice = "report it, with the traceback " + ("above" if verbose else "that --verbose prints")
+    if isinstance(error, RecursionError):
+        advice = f"look for very deep nesting in the input; if there is none, {advice}"
+    return _fail(OlmtoolError(message, advice))
 
 
 def _fail(error: OlmtoolError) -> int:
     from olmtool.report.text import format_error
 
-    click.echo(format_error(error), err=True)
+    _tell(format_error(error))
     return COULD_NOT_RUN
+
+
+def _tell(text: str) -> None:
+    """If stderr is closed or full, the exit code still says what happened."""
+    with suppress(OSError):
+        click.echo(text, err=True)

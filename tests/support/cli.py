@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from click.testing import CliRunner
 
-from olmtool.cli.main import run
+from olmtool.cli.main import run_or_raise
 
 COMMAND = [sys.executable, "-m", "olmtool"]
 
@@ -30,7 +30,7 @@ class Result(NamedTuple):
 def olmtool(*arguments, stdin=None, env=None):
     """In this process and its working directory. An unexpected exception fails the test."""
     with CliRunner().isolation(input=stdin, env=env) as (out, err, _):
-        code = run([str(argument) for argument in arguments])
+        code = run_or_raise([str(argument) for argument in arguments])
         sys.stdout.flush()
         sys.stderr.flush()
         return Result(code, out.getvalue().decode(), err.getvalue().decode())
