@@ -7,7 +7,8 @@ from typing import Any
 from olmtool.core.errors import InputError
 from olmtool.core.location import Location
 from olmtool.core.secrets import SecretLines
-from olmtool.core.yaml.positions import Position, json_positions, yaml_positions
+from olmtool.core.yaml.block_positions import block_positions
+from olmtool.core.yaml.positions import Position, json_positions
 from olmtool.core.yaml.reader import KeyPath, Parsed, ParseError, decode, parse
 from olmtool.core.yaml.scalars import scalar_text
 
@@ -33,7 +34,7 @@ class SourceFile:
         self.content = content
         self._read_error = read_error
         self._yaml_positions: list[Position] = []
-        self._json_positions: dict[int, Position] = {}
+        self._positions: dict[int, Position] = {}
 
     @property
     def name(self) -> str:
@@ -118,15 +119,22 @@ class SourceFile:
         return SecretLines(self.text)
 
     def positions(self, document: int) -> Position:
-        offsets = self._outcome[0].json_offsets
-        if offsets is None:
-            if document >= len(self._yaml_positions):
-                # A catalog's channels precede megabytes of bundles, which are seldom needed.
-                self._yaml_positions = yaml_positions(self.text, 2 * document + 1)
-            return self._yaml_positions[document]
-        if document not in self._json_positions:
-            self._json_positions[document] = json_positions(self.text, offsets[document])
-        return self._json_positions[document]
+        if document not in self._positions:
+            self._positions[document] = self._locate(document)
+        return self._positions[document]
+
+    def _locate(self, document: int) -> Position:
+        parsed = self._outcome[0]
+        if parsed.json_offsets is not None:
+            return json_positions(self.text, parsed.json_offsets[document])
+        if parsed.blocks is not None:
+            return block_positions(parsed.blocks, document)
+        if document >= len(self._yaml_positions):
+            from olmtool.core.yaml.reference_positions import yaml_positions
+
+            # A catalog's channels precede megabytes of bundles, which are seldom needed.
+            self._yaml_positions = yaml_positions(self.text, 2 * document + 1)
+        return self._yaml_positions[document]
 
     def at(self, line: int, column: int = 1, width: int = 1) -> Location:
         known = self.text and line <= len(self._lines)

@@ -1,18 +1,15 @@
 """Where each value of a document is written.
 
-Reading keeps no positions. They come from a second pass, over only the documents that
-something is reported in.
+Reading keeps no positions. They come from a second pass, over only what something is
+reported in.
 """
 
+import json
 import re
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-import yaml
-
-from olmtool.core.yaml.reader import KeyPath, events, scalar_value
-from olmtool.core.yaml.scalars import scalar_text
+from olmtool.core.yaml.reader import KeyPath
 
 
 class Span(NamedTuple):
@@ -28,7 +25,7 @@ class Position(NamedTuple):
     key_span: Span | None
     literal: str | None
     """A scalar as it was typed, less quotes: `4.10` where the value is 4.1."""
-    children: dict[str | int, "Position"]
+    children: Mapping[str | int, "Position"]
 
     def find(self, path: KeyPath) -> tuple["Position", bool]:
         """The position at `path` and True, or that of its nearest ancestor and False."""
@@ -45,42 +42,15 @@ class Position(NamedTuple):
         return next((v for k, v in self.children.items() if str(k).lower() == wanted), None)
 
 
-def yaml_positions(text: str, count: int | None = None) -> list[Position]:
-    """A tree of positions for the first documents of a YAML text that is known to parse."""
-    stream = events(text)
-    starts = (event for event in stream if type(event) is yaml.DocumentStartEvent)
-    return [_read(next(stream), stream, None) for _ in islice(starts, count)]
-
-
-def _span(event: Any) -> Span:
-    start, end = event.start_mark, event.end_mark
-    width = end.column - start.column if end.line == start.line else 1
-    return Span(start.line, start.column, max(width, 1))
-
-
-def _read(event: Any, stream: Iterator[Any], key_span: Span | None) -> Position:
-    children: dict[str | int, Position] = {}
-    kind = type(event)
-    if kind is yaml.MappingStartEvent:
-        while type(key := next(stream)) is not yaml.MappingEndEvent:
-            name = scalar_text(scalar_value(key)) if type(key) is yaml.ScalarEvent else key.anchor
-            children[name] = _read(next(stream), stream, _span(key))
-    elif kind is yaml.SequenceStartEvent:
-        while type(item := next(stream)) is not yaml.SequenceEndEvent:
-            children[len(children)] = _read(item, stream, None)
-    return Position(_span(event), key_span, getattr(event, "value", None), children)
-
-
-_JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]|[^\s,:{}\[\]"]+')
+_JSON_TOKEN = r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]|[^\s,:{}\[\]"]+'
 
 
 def json_positions(text: str, offset: int) -> Position:
     """The positions of the JSON value at `offset`. libyaml refuses some valid JSON."""
-    import json
 
     def tokens() -> Iterator[tuple[str, Span]]:
         line, line_start = text.count("\n", 0, offset), text.rfind("\n", 0, offset) + 1
-        for match in _JSON_TOKEN.finditer(text, offset):
+        for match in re.compile(_JSON_TOKEN).finditer(text, offset):
             if match[0] == "\n":
                 line, line_start = line + 1, match.end()
             else:

@@ -7,7 +7,8 @@ from typing import Any
 
 import yaml
 
-from olmtool.core.yaml.reader import ParseError, events, parse
+from olmtool.core.yaml.reader import ParseError, parse
+from olmtool.core.yaml.reference import events
 from olmtool.core.yaml.scalars import resolve_plain
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#.*")

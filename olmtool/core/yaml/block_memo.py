@@ -1,0 +1,67 @@
+"""Blocks of YAML that were read before, so that reading one again is only a comparison.
+
+Releases of an operator differ in a few lines, and a CRD repeats the schema of a pod many
+times over. A block that is met again gives the very same object, so later work on values can
+be remembered by identity, and `==` skips them.
+"""
+
+from typing import Any
+
+from olmtool.core.yaml.scalars import Scalar
+
+SMALLEST_BLOCK = 200
+"""In characters. A block is looked up by its first so many."""
+
+_LOOKAHEAD = 2
+"""The reader sees this much past a block, to tell a `- ` that continues it from a key."""
+_ENDING = 100
+_MOST_LOOKALIKES = 8
+_MOST_CHARACTERS = 48 * 1024 * 1024
+
+
+Read = tuple[Any, int, int]
+"""A block's value, and the offset and the indentation of what follows it."""
+
+Opening = tuple[str, int, int]
+"""A block's first characters, its indentation and its depth."""
+
+
+class BlockMemo:
+    def __init__(self) -> None:
+        self.blocks: dict[Opening, list[tuple[str, int, Read]]] = {}
+        """Each with the text that it was read from, and its offset there."""
+        self.keys: dict[str, str] = {}
+        self.scalars: dict[str | None, Scalar] = {}
+        """Like `keys`, by how each was typed."""
+        self._characters = 0
+
+    def make_room(self, text: str) -> None:
+        """Blocks keep the texts that they were read from alive."""
+        self._characters += len(text)
+        if self._characters > _MOST_CHARACTERS:
+            self.clear()
+            self._characters = len(text)
+
+    def clear(self) -> None:
+        self.blocks, self.keys, self.scalars, self._characters = {}, {}, {}, 0
+
+    def find(self, opening: Opening, text: str, start: int) -> Read | None:
+        for source, first, (value, end, next_indent) in reversed(self.blocks[opening]):
+            shift, last = start - first, end + _LOOKAHEAD
+            # The ending tells most lookalikes apart, without a full comparison.
+            if text.startswith(source[last - _ENDING : last], last - _ENDING + shift) and (
+                (text is source and not shift) or text.startswith(source[first:last], start)
+            ):
+                return value, end + shift, next_indent
+        return None
+
+    def add(self, opening: Opening, text: str, start: int, read: Read) -> None:
+        if read[1] + _LOOKAHEAD >= len(text):
+            return  # the end of a text has rules of its own
+        if (alike := self.blocks.get(opening)) is None:
+            self.blocks[opening] = [(text, start, read)]
+        else:
+            self.blocks[opening] = [*alike[1 - _MOST_LOOKALIKES :], (text, start, read)]
+
+
+MEMO = BlockMemo()

@@ -1,0 +1,112 @@
+"""Positions in a text that the block reader took, found one level at a time when asked for.
+
+The reader steps over each value, which costs little for a block that it remembers.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from olmtool.core.yaml.block_reader import BlockReader, BlockText, key_of, match_entry, match_item
+from olmtool.core.yaml.block_scalars import quoted
+from olmtool.core.yaml.positions import Position, Span
+
+
+def block_positions(source: BlockText, document: int) -> Position:
+    """Of a document that is not empty."""
+    start = source.starts[document]
+    return _collection(source, start, _span(source.text, start, 0, -1), None, 0)
+
+
+def _span(text: str, start: int, known: int, line_of_known: int, width: int = 1) -> Span:
+    """Lines are counted on from a known offset, so that a long file is counted through once."""
+    line = line_of_known + text.count("\n", known, start)
+    return Span(line, start - text.rfind("\n", 0, start) - 1, max(width, 1))
+
+
+def _collection(source: BlockText, start: int, span: Span, key: Span | None, depth: int) -> Position:
+    return Position(span, key, None, _Children(source, start, span, depth + 1))
+
+
+class _Children(Mapping[str | int, Position]):
+    def __init__(self, source: BlockText, start: int, span: Span, depth: int) -> None:
+        self._source = source
+        self._start = start
+        self._span = span
+        self._depth = depth
+        self._placed: dict[str | int, Position] = {}
+
+    def __getitem__(self, step: str | int) -> Position:
+        if step not in self._placed:
+            self._placed[step] = self._place(*self._lines[step])
+        return self._placed[step]
+
+    def __iter__(self) -> Iterator[str | int]:
+        return iter(self._lines)
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    @cached_property
+    def _lines(self) -> dict[str | int, tuple[re.Match[str], int]]:
+        """Each entry's first line, and its number."""
+        text, indent = self._source.text, self._span.column
+        reader = BlockReader(self._source, self._start, indent)
+        is_list = match_item(text, self._start) is not None
+        lines: dict[str | int, tuple[re.Match[str], int]] = {}
+        previous, number = self._start, self._span.line
+        while reader.indent == indent:
+            line = (match_item if is_list else match_entry)(text, reader.at)
+            step = line and (len(lines) if is_list else key_of(line[1]))
+            if line is None or step in (None, ""):
+                break
+            number += text.count("\n", previous, reader.at)
+            previous = reader.at
+            lines[step] = line, number
+            reader.value(line, indent, self._depth)
+        return lines
+
+    def _place(self, line: re.Match[str], number: int) -> Position:
+        text, indent = self._source.text, self._span.column
+        key = None if line[1] == "-" else Span(number, indent, len(line[1].rstrip(" ")))
+        reader = BlockReader(self._source)
+        is_nested = reader.enter(line, indent)
+        if not (is_nested or line[2]):  # no value at all
+            after = line.end(1) + (key is not None)
+            return Position(_span(text, after, line.start(), number), key, "", {})
+        start = reader.at
+        span = _span(text, start, line.start(), number)
+        if is_nested and reader.collection(self._depth):
+            return _collection(self._source, start, span, key, self._depth)
+        return _leaf(text, start, span, key, reader.value(line, indent, self._depth))
+
+
+def _leaf(text: str, start: int, span: Span, key: Span | None, value: object) -> Position:
+    typed = text[start : text.index("\n", start)]
+    if typed in ("{}", "[]"):
+        return Position(span, key, None, {})
+    if not isinstance(value, str) and typed[0] in "[{":
+        from olmtool.core.yaml.reference_positions import yaml_positions
+
+        return _moved(yaml_positions(typed)[0], span)._replace(key_span=key)
+    token = typed.partition(" #")[0].rstrip(" ")
+    if typed[0] in "\"'":
+        width = quoted(text, start)[1] - start
+        is_one_line = width <= len(typed)
+    elif typed[0] in "|>":
+        width, is_one_line = 1, False
+    else:
+        width, is_one_line = len(token), not isinstance(value, str) or value == token
+    literal = value if isinstance(value, str) else token
+    return Position(span._replace(width=width if is_one_line else 1), key, literal, {})
+
+
+def _moved(position: Position, origin: Span) -> Position:
+    """From a fragment of one line to its place in the file."""
+
+    def move(span: Span) -> Span:
+        return Span(origin.line, origin.column + span.column, span.width)
+
+    children = {step: _moved(child, origin) for step, child in position.children.items()}
+    key = position.key_span and move(position.key_span)
+    return Position(move(position.span), key, position.literal, children)
