@@ -116,12 +116,6 @@ class Access(NamedTuple):
         )
         return self._replace(permissions=tuple(lifted))
 
-    def of_account(self, account: str) -> "Access":
-        return Access(
-            tuple(p for p in self.permissions if p.account == account),
-            tuple(role for role in self.outside_roles if role.account == account),
-        )
-
     def at_scope(self, scope: Scope) -> dict[str, list[Permission]]:
         """The permissions of exactly that scope, by account."""
         held: dict[str, list[Permission]] = {}

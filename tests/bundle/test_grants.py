@@ -68,8 +68,8 @@ def test_a_binding_counts_only_if_it_reaches_an_account_of_the_bundle():
     )
 
     assert not access_after(secrets, bound_everywhere(PROMETHEUS)).allows(getting("secrets"))
-    assert everyone.of_account(ACCOUNT).allows(getting("secrets"))
-    assert not everyone.of_account("prometheus").allows(getting("secrets"))
+    assert everyone.allows(getting("secrets"))
+    assert {permission.account for permission in everyone.permissions} == {ACCOUNT}
 
 
 def test_roles_that_the_cluster_defines_are_named_rather_than_guessed():

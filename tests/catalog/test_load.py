@@ -6,8 +6,7 @@ import pytest
 
 from olmtool.catalog.load import catalog_paths, load_catalog
 from olmtool.core.tree import MemoryTree
-from olmtool.rules.catalog.refusals import refusals
-from tests.support.catalogs import V3, CatalogDraft
+from tests.support.catalogs import V3, CatalogDraft, refusals
 from tests.support.outside import require_program
 
 PATHS = ["a.md", "a/b.md", "a/c.yaml", "a/objects/d.yaml", "b/a/e.json", "b/objects"]

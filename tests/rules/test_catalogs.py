@@ -9,12 +9,11 @@ import pytest
 
 from olmtool.catalog.load import load_catalog
 from olmtool.core.tree import DiskTree, MemoryTree
-from olmtool.rules.catalog.refusals import refusals
 from olmtool.rules.catalog.unread import unread_graph
 from tests.rules.examples import catalogs as examples
 from tests.rules.harness import findings_in
 from tests.rules.test_wrong_types import STRANGERS, paths_in
-from tests.support.catalogs import CatalogDraft
+from tests.support.catalogs import CatalogDraft, refusals
 from tests.support.outside import require_program, unpacked
 
 FULL = bool(os.environ.get("OLMTOOL_TEST_FULL"))

@@ -4,6 +4,11 @@ import json
 
 import yaml
 
+from olmtool.core.findings import Severity
+from olmtool.rules.engine import check_catalog, in_order
+from olmtool.rules.selection import Selection
+from olmtool.rules.subjects import Shelf
+
 REGISTRY = "quay.io/example/"
 V1, V2, V3 = NAMES = [f"beacon.v1.{minor}.0" for minor in range(3)]
 
@@ -57,3 +62,9 @@ class CatalogDraft:
             (directory / path).parent.mkdir(parents=True, exist_ok=True)
             (directory / path).write_bytes(content)
         return directory
+
+
+def refusals(catalog):
+    """The errors of the `catalog/` rules, in file order. They need none of the `graph/` rules."""
+    findings, _ = in_order(check_catalog(Shelf(catalog), Selection(select=["catalog"])))
+    return [finding for finding in findings if finding.severity is Severity.ERROR]
