@@ -1,6 +1,6 @@
 """What a bundle's service accounts may do, by the CSV's permissions and the bundled bindings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
 from itertools import product
@@ -202,6 +202,20 @@ def resource_title(group: str, resource: str) -> str:
     """As kubectl spells it: `pods`, `deployments.apps/scale`."""
     parent, slash, subresource = resource.partition("/")
     return f"{parent}.{group}{slash}{subresource}" if group else resource
+
+
+def csv_rules(csv: Csv) -> list[Node]:
+    return [rule for permission in csv.permissions for rule in permission["rules"]]
+
+
+def names_resource(rule: Node, group: str, resource: str) -> bool:
+    """Whether the rule spells the resource out, rather than reaching it through a wildcard."""
+    return group in rule["apiGroups"].texts and resource in rule["resources"].texts
+
+
+def covers(listed: Node, wanted: Iterable[str]) -> bool:
+    """Whether a rule's list of groups, resources or verbs takes in any of those wanted."""
+    return not {WILDCARD, *wanted}.isdisjoint(listed.texts)
 
 
 def _bound_accounts(binding: Node, accounts: set[str]) -> list[str]:

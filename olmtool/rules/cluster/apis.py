@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from olmtool.bundle.format import OPENSHIFT_VERSIONS_KEY
+from olmtool.bundle.grants import csv_rules, names_resource
 from olmtool.core.findings import Severity
 from olmtool.core.openshift import kubernetes_version, parse_openshift_versions
 from olmtool.core.platform import Target
 from olmtool.core.rule import Fault
 from olmtool.core.versions import parse_tolerant_version
 from olmtool.crd.model import CRD_KIND
-from olmtool.rules.cluster.grants import csv_rules, names
 from olmtool.rules.cluster.removals import Use, removed_api_uses
 from olmtool.rules.subjects import OPERATOR, Operator
 
@@ -76,7 +76,9 @@ def removed_rbac_hint(operator: Operator) -> Iterator[Fault]:
     They are gone since Kubernetes 1.25, so an operator that still depends on them fails there.
     Resources that live on in a newer version are fine, because a rule names no version.
     """
-    granting = [r for r in csv_rules(operator.csv) if names(r, "policy", "podsecuritypolicies")]
+    granting = [
+        r for r in csv_rules(operator.csv) if names_resource(r, "policy", "podsecuritypolicies")
+    ]
     uses = removed_api_uses(operator.bundle, operator.csv) if granting else []
     if any(use.gvk.kind == "PodSecurityPolicy" for use in uses):
         return  # `api/removed` reports it

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from olmtool.bundle.grants import covers, names_resource
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.platform import Target
 from olmtool.core.rule import Fault
-from olmtool.rules.cluster.grants import covers, names
 from olmtool.rules.subjects import BUNDLE
 
 _ERROR_FOR_HUBS = {Target.OPERATORHUB: Severity.ERROR}
@@ -60,7 +60,7 @@ def _rules_granting(
 ) -> Iterator[tuple[str, Node]]:
     for role in bundle.objects_of_kind("Role", "ClusterRole"):
         for rule in role["rules"]:
-            if names(rule, group, resource) and covers(rule["verbs"], verbs):
+            if names_resource(rule, group, resource) and covers(rule["verbs"], verbs):
                 yield f"{role['kind'].text} {role['metadata']['name'].text}", rule
 
 

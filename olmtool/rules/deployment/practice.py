@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from olmtool.bundle.csv import Deployment
 from olmtool.bundle.format import INSTALL_MODES
+from olmtool.bundle.grants import covers
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
@@ -117,5 +118,5 @@ def _may_compete(operator: Operator, deployment: Deployment) -> bool:
 
 
 def _covers_leases(rule: Node) -> bool:
-    groups, resources = set(rule["apiGroups"].texts), set(rule["resources"].texts)
-    return bool(groups & {"*", "coordination.k8s.io"} and resources & {"*", "leases"})
+    in_group = covers(rule["apiGroups"], ["coordination.k8s.io"])
+    return in_group and covers(rule["resources"], ["leases"])

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CHANNELS_KEY, DEFAULT_CHANNEL_KEY
+from olmtool.bundle.grants import covers, csv_rules
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.versions import parse_version
 from olmtool.rules.bundle.unread import unread_field
-from olmtool.rules.cluster.grants import covers, csv_rules
 from olmtool.rules.subjects import OPERATOR, Operator
 
 _VERSION_AT_END = r"(?<![0-9])[0-9]+\.[0-9]+\.[0-9]+(?:[-+][0-9A-Za-z.+-]+)?\Z"
