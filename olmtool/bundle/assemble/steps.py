@@ -59,7 +59,10 @@ def _assemble(inputs: Inputs, recipe: Recipe) -> Assembly:
     finished = Csv(chosen.with_value(csv))
     related_images.follow_patches(finished, unpatched_images)
     related_images.check_images(inputs, workloads, finished)
-    webhooks.check_certificate_volumes(inputs, workloads, finished)
+    if inputs.find("cert-manager.io", "Certificate"):
+        from olmtool.bundle.assemble.cert_manager import check_certificate_volumes
+
+        check_certificate_volumes(inputs, workloads, finished)
     webhooks.check_install_modes(inputs, finished)
 
     scorecard = files.scorecard_config(inputs)

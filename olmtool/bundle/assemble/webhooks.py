@@ -13,7 +13,7 @@ from olmtool.bundle.assemble.values import (
     required_text,
     text_map,
 )
-from olmtool.bundle.csv import Csv, Deployment
+from olmtool.bundle.csv import Csv
 from olmtool.bundle.recipe import Fate
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError
@@ -38,11 +38,6 @@ _LOST_FIELDS = {
     "matchConditions": "it is called for every request that its rules match",
 }
 _DEFAULT_PORT = 443
-_SERVING_CERTS = "/tmp/k8s-webhook-server/serving-certs"
-_OLM_CERTIFICATE_MOUNTS = {
-    "webhook-cert": _SERVING_CERTS,
-    "apiservice-cert": "/apiserver.local.config/certificates",
-}
 
 
 def definitions(inputs: Inputs, workloads: list[Workload]) -> list[Json]:
@@ -178,59 +173,6 @@ def _no_backend(service: Manifest | None, reference: Node) -> InputError:
     return service.node["spec"]["selector"].error(
         f"a webhook calls {service}, which selects the pods of no Deployment",
         "make its `spec.selector` match the pod labels of the Deployment that serves the webhook",
-    )
-
-
-def check_certificate_volumes(inputs: Inputs, workloads: list[Workload], csv: Csv) -> None:
-    """Warns of volumes that wait for a Secret from cert-manager, whose objects are left out."""
-    certificates = inputs.find("cert-manager.io", "Certificate")
-    issued = {certificate.node["spec"]["secretName"].text for certificate in certificates}
-    issued -= {"", *(secret.name for secret in inputs.find("", "Secret"))}
-    served = (*csv.webhooks, *(api.node for api in csv.owned_api_services))
-    servers = {entry["deploymentName"].text for entry in served}
-    sources = {
-        (workload.name, volume, secret.text): secret
-        for workload in workloads
-        for volume, secret in _required_secrets(workload.source)
-    }
-    for deployment in csv.deployments:
-        serves = deployment.name in servers
-        for name, secret in _required_secrets(deployment):
-            if secret.text not in issued:
-                continue
-            if not _is_needed(deployment, name, olm_mounts_its_own=serves):
-                continue
-            advice = f"remove the volume {name} and its mounts from the bundle's manifests"
-            inputs.warn(
-                f"Deployment {deployment.name} mounts the Secret {secret.text}, which "
-                "cert-manager would have made; under OLM nothing does, so the pod never starts",
-                f"{advice}; OLM mounts its own certificate at {_SERVING_CERTS}"
-                if serves
-                else f"{advice}, or mark it `optional: true`",
-                sources.get((deployment.name, name, secret.text)),
-            )
-
-
-def _required_secrets(deployment: Deployment) -> Iterator[tuple[str, Node]]:
-    """Each volume's name, with the name of a Secret that it cannot do without."""
-    for volume in deployment.pod_spec["volumes"]:
-        projected = ((source["secret"], "name") for source in volume["projected"]["sources"])
-        for secret, key in ((volume["secret"], "secretName"), *projected):
-            if secret[key].text and secret["optional"].value is not True:
-                yield volume["name"].text, secret[key]
-
-
-def _is_needed(deployment: Deployment, volume: str, *, olm_mounts_its_own: bool) -> bool:
-    """OLM replaces volumes of its own names and mounts at its own paths; unused ones are idle."""
-    if olm_mounts_its_own and volume in _OLM_CERTIFICATE_MOUNTS:
-        return False
-    replaced_paths = _OLM_CERTIFICATE_MOUNTS.values() if olm_mounts_its_own else ()
-    return any(
-        field == "initContainers" or mount["mountPath"].text not in replaced_paths
-        for field in ("containers", "initContainers")
-        for container in deployment.pod_spec[field]
-        for mount in container["volumeMounts"]
-        if mount["name"].text == volume
     )
 
 

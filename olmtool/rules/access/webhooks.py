@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from olmtool.bundle import resource_scopes
+from olmtool.bundle.certificates import served_entries
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.grants import WILDCARD, resource_title
 from olmtool.core.document import Node
@@ -42,11 +43,6 @@ def only_under_olm_v1(operator: Operator, fault: Fault) -> Fault:
     return fault if is_target else fault._replace(severity=Severity.WARNING)
 
 
-def _served(csv: Csv) -> list[Node]:
-    """Everything for which OLM makes a Service and a certificate."""
-    return [*csv.webhooks, *(entry.node for entry in csv.owned_api_services)]
-
-
 @OPERATOR.rule("webhook/deployment-missing", Severity.ERROR)
 def deployment_missing(operator: Operator) -> Iterator[Fault | Skip]:
     """Each webhook and owned APIService names one of the CSV's deployments.
@@ -57,7 +53,7 @@ def deployment_missing(operator: Operator) -> Iterator[Fault | Skip]:
     csv = operator.csv
     names = [deployment.name for deployment in csv.deployments]
     listed = [d.node["name"] for d in csv.deployments] or [csv.install_spec["deployments"]]
-    for served in _served(csv):
+    for served in served_entries(csv):
         wanted = served["deploymentName"]
         if skip := unread_field(csv, wanted, *listed):
             yield skip
@@ -83,7 +79,7 @@ def service_name_invalid(operator: Operator) -> Iterator[Fault | Skip]:
     alone, and reaches none without them.
     """
     csv = operator.csv
-    serving = {served["deploymentName"].text for served in _served(csv)}
+    serving = {served["deploymentName"].text for served in served_entries(csv)}
     for deployment in (d for d in csv.deployments if d.name in serving):
         name, selector = deployment.name, deployment.node["spec"]["selector"]
         if is_subdomain(name) and not is_dns1035_label(f"{name}-service"):
@@ -123,7 +119,7 @@ def port_conflict(operator: Operator) -> Iterator[Fault | Skip]:
     """
     csv = operator.csv
     targets: dict[tuple[str, str], str] = {}
-    for served in _served(csv):
+    for served in served_entries(csv):
         fields = served["deploymentName"], served["containerPort"], served["targetPort"]
         if skip := unread_field(csv, *fields):
             yield skip

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from olmtool.bundle.certificates import gets_certificate
 from olmtool.bundle.csv import Deployment
 from olmtool.bundle.format import INSTALL_MODES
 from olmtool.bundle.grants import covers
@@ -10,7 +11,6 @@ from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.rules.bundle.unread import unread_field
-from olmtool.rules.deployment.certificates import gets_certificate
 from olmtool.rules.subjects import OPERATOR, Operator
 
 _TARGETS = "metadata.annotations['olm.targetNamespaces']"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from olmtool.bundle.certificates import gets_certificate, own_mounts
 from olmtool.bundle.csv import Csv, Deployment
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
@@ -10,7 +11,6 @@ from olmtool.core.findings import Severity
 from olmtool.core.names import is_subdomain
 from olmtool.core.rule import Fault, Skip
 from olmtool.rules.bundle.unread import unread_field, unread_manifest
-from olmtool.rules.deployment.certificates import gets_certificate, own_mounts
 from olmtool.rules.subjects import OPERATOR, Operator
 
 _IN_EVERY_NAMESPACE = {"kube-root-ca.crt", "openshift-service-ca.crt"}

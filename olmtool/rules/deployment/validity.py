@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from olmtool.bundle.certificates import own_mounts
 from olmtool.bundle.csv import Csv, Deployment
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
@@ -10,7 +11,6 @@ from olmtool.core.object_meta import metadata_faults
 from olmtool.core.rule import Fault, Skip
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.deployment import fields
-from olmtool.rules.deployment.certificates import own_mounts
 from olmtool.rules.deployment.containers import container_faults, security_faults
 from olmtool.rules.deployment.scheduling import scheduling_faults
 from olmtool.rules.subjects import OPERATOR, Operator

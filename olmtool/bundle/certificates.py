@@ -3,15 +3,20 @@
 from olmtool.bundle.csv import Csv, Deployment
 from olmtool.core.document import Node
 
+SERVING_CERTS_DIR = "/tmp/k8s-webhook-server/serving-certs"
 _CERTIFICATE_MOUNTS = {
     "apiservice-cert": "/apiserver.local.config/certificates",
-    "webhook-cert": "/tmp/k8s-webhook-server/serving-certs",
+    "webhook-cert": SERVING_CERTS_DIR,
 }
 
 
+def served_entries(csv: Csv) -> list[Node]:
+    """Everything for which OLM makes a Service and a certificate."""
+    return [*csv.webhooks, *(entry.node for entry in csv.owned_api_services)]
+
+
 def gets_certificate(csv: Csv, deployment: Deployment) -> bool:
-    served = (*csv.webhooks, *(entry.node for entry in csv.owned_api_services))
-    return any(node["deploymentName"].text == deployment.name for node in served)
+    return any(node["deploymentName"].text == deployment.name for node in served_entries(csv))
 
 
 def own_mounts(csv: Csv, deployment: Deployment) -> list[Node]:
