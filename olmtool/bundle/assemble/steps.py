@@ -15,12 +15,12 @@ from olmtool.bundle.assemble import (
 )
 from olmtool.bundle.assemble.deployments import install_deployments, read_workloads
 from olmtool.bundle.assemble.inputs import Inputs
-from olmtool.bundle.assemble.secrets import without_secrets
 from olmtool.bundle.assemble.values import Json
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.recipe import Assembly, Recipe
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError
+from olmtool.core.secrets import without_secrets
 
 
 def assemble(objects: Sequence[Node], recipe: Recipe) -> Assembly:
