@@ -15,6 +15,7 @@ from olmtool.bundle.assemble import (
 )
 from olmtool.bundle.assemble.deployments import install_deployments, read_workloads
 from olmtool.bundle.assemble.inputs import Inputs
+from olmtool.bundle.assemble.replaced_parts import report_replaced_parts
 from olmtool.bundle.assemble.values import Json
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.recipe import Assembly, Recipe
@@ -51,7 +52,7 @@ def _assemble(inputs: Inputs, recipe: Recipe) -> Assembly:
     related_images.list_variables(Csv(chosen.with_value(csv)))
     apis.describe_apis(inputs, chosen, spec, annotations)
     _set_or_remove(spec, "webhookdefinitions", webhooks.definitions(inputs, workloads))
-    base.report_replaced_parts(inputs, chosen, spec)
+    report_replaced_parts(inputs, chosen, spec)
     edits.apply_choices(inputs, csv, recipe)
     unpatched_images = related_images.images_in_use(Csv(chosen.with_value(csv)))
     csv = patches.apply_patches(csv, recipe)
