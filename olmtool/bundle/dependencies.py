@@ -16,7 +16,7 @@ from olmtool.crd.cel import Verdict, check_constraint_rule
 MAX_CONSTRAINT_BYTES = 128 * 1024
 
 
-class Aspect(Enum):
+class Topic(Enum):
     """What a complaint is about: the type and shape, or the content of one type's value."""
 
     TYPE = auto()
@@ -27,7 +27,7 @@ class Aspect(Enum):
 
 
 class Complaint(NamedTuple):
-    aspect: Aspect
+    topic: Topic
     outcome: Fault | Skip
 
 
@@ -56,20 +56,20 @@ def check_dependency(dependency: Node) -> Iterator[Complaint]:
     """What is wrong with one `{type, value}` item of `dependencies.yaml`."""
     dependency = decode(dependency, _DEPENDENCY).node
     if faults := list(_shape_faults(dependency)):
-        yield from (Complaint(Aspect.TYPE, fault) for fault in faults)
+        yield from (Complaint(Topic.TYPE, fault) for fault in faults)
         return
     kind = dependency["type"].text
     if kind == "olm.constraint":
-        yield from (Complaint(Aspect.CONSTRAINT, o) for o in check_constraint(dependency["value"]))
+        yield from (Complaint(Topic.CONSTRAINT, o) for o in check_constraint(dependency["value"]))
         return
     value = decode(dependency["value"], _VALUE_SHAPES[kind]).node
     if kind == "olm.gvk":
-        yield from (Complaint(Aspect.GVK, fault) for fault in check_gvk(value))
+        yield from (Complaint(Topic.GVK, fault) for fault in check_gvk(value))
     elif kind == "olm.package":
-        yield from (Complaint(Aspect.PACKAGE, fault) for fault in check_package(value, "version"))
+        yield from (Complaint(Topic.PACKAGE, fault) for fault in check_package(value, "version"))
     elif not value["label"]:
         advice = "set `label` to a label that the required bundle carries"
-        yield Complaint(Aspect.LABEL, Fault("the dependency has no label", value["label"], advice))
+        yield Complaint(Topic.LABEL, Fault("the dependency has no label", value["label"], advice))
 
 
 def _shape_faults(dependency: Node) -> Iterator[Fault]:

@@ -7,9 +7,14 @@ from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
 from olmtool.core.openshift import OpenShiftRelease
 from olmtool.core.versions import parse_tolerant_version
+from olmtool.crd.model import Gvk
 
 PROPERTIES_ANNOTATION = "olm.properties"
 MAX_OPENSHIFT_VERSION = "olm.maxOpenShiftVersion"
+DEPENDENCY_TYPES = ("olm.package", "olm.gvk", "olm.constraint")
+"""The items of `dependencies.yaml` that OLM v1 refuses."""
+DEPENDENCY_PROPERTIES = ("olm.package.required", "olm.gvk.required", "olm.constraint")
+"""The same, as properties."""
 
 
 class Property(NamedTuple):
@@ -44,6 +49,26 @@ def _property(item: Node, as_typed: Node) -> Property:
     # JSON can spell half a surrogate pair, which no report could print.
     literal = as_typed["value"].literal.encode(errors="replace").decode()
     return Property(item["type"].text, item["value"], literal)
+
+
+def declared_dependencies(bundle: Bundle) -> list[tuple[str, Node]]:
+    """The type and value of each item of `dependencies.yaml`, and of each property like one."""
+    found = [(item["type"].text, item["value"]) for item in bundle.dependencies]
+    for kind, value, _ in declared_properties(bundle):
+        if kind.endswith(".required") or kind == "olm.constraint":
+            found.append((kind.removesuffix(".required"), value))
+    return found
+
+
+def gvk_in(value: Node) -> Gvk:
+    """The API that the value of an `olm.gvk` names."""
+    return Gvk(value["group"].text, value["version"].text, value["kind"].text)
+
+
+def condition_text(constraint: Node) -> str:
+    """Equal for constraints that differ only in their message, or in the order of keys."""
+    condition = {key: part for key, part in constraint.mapping.items() if key != "failureMessage"}
+    return json.dumps(condition, sort_keys=True, default=str)
 
 
 def max_openshift_properties(bundle: Bundle) -> list[Property]:

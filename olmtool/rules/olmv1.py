@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from olmtool.bundle.properties import declared_properties
+from olmtool.bundle.properties import DEPENDENCY_PROPERTIES, DEPENDENCY_TYPES, declared_properties
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
@@ -13,8 +13,6 @@ from olmtool.rules.subjects import OPERATOR, Operator
 
 WATCH_NAMESPACE_GATE = "SingleOwnNamespaceInstallSupport"
 
-_DEPENDENCY_TYPES = ("olm.package", "olm.gvk", "olm.constraint")
-_PROPERTY_TYPES = ("olm.package.required", "olm.gvk.required", "olm.constraint")
 _CONFIGURATIONS = (
     "*",
     "mutatingwebhookconfiguration",
@@ -65,10 +63,10 @@ def _requirements(operator: Operator) -> Iterator[tuple[str, Node]]:
     for entry in csv.required_api_services:
         yield f"the API {entry.gvk}", entry.node
     for item in bundle.dependencies:
-        if item["type"].text in _DEPENDENCY_TYPES:
+        if item["type"].text in DEPENDENCY_TYPES:
             yield _required(item["type"].text, item["value"]), item["type"]
     for kind, value, _ in declared_properties(bundle):
-        if kind in _PROPERTY_TYPES:
+        if kind in DEPENDENCY_PROPERTIES:
             yield _required(kind, value), value.key
 
 

@@ -1,11 +1,13 @@
 """The graph of a package in a file-based catalog, where only channel entries make edges."""
 
-from olmtool.bundle.properties import MAX_OPENSHIFT_VERSION, parse_max_openshift_version
+from olmtool.bundle.properties import (
+    DEPENDENCY_PROPERTIES,
+    MAX_OPENSHIFT_VERSION,
+    parse_max_openshift_version,
+)
 from olmtool.catalog.model import BUNDLE_SCHEMA, CatalogBundle, CatalogPackage
 from olmtool.core.document import Node
 from olmtool.upgrade.model import Channel, EdgeNodes, Entry, Graph, Release
-
-DEPENDENCY_PROPERTIES = ("olm.package.required", "olm.gvk.required", "olm.constraint")
 
 
 def catalog_graph(package: CatalogPackage) -> Graph:

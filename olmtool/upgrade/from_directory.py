@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from olmtool.bundle import format
 from olmtool.bundle.model import Bundle
-from olmtool.bundle.properties import declared_properties, max_openshift_version
+from olmtool.bundle.properties import (
+    DEPENDENCY_PROPERTIES,
+    DEPENDENCY_TYPES,
+    declared_properties,
+    max_openshift_version,
+)
 from olmtool.catalog.ci_config import CiConfig
 from olmtool.core.openshift import OpenShiftRelease, OpenShiftVersions, parse_openshift_versions
 from olmtool.core.versions import IdentifiersKey, Version, identifiers_key
 from olmtool.upgrade.analysis import Upgrades
-from olmtool.upgrade.from_catalog import DEPENDENCY_PROPERTIES
 from olmtool.upgrade.model import Channel, EdgeNodes, Entry, Graph, Mode, Release
-
-_DEPENDENCY_TYPES = ("olm.package", "olm.gvk", "olm.constraint")
 
 
 def bundle_release(bundle: Bundle) -> Release | None:
@@ -32,7 +34,7 @@ def bundle_release(bundle: Bundle) -> Release | None:
         uninstallable="olm.deprecated" in properties,
         has_dependencies=bool(csv.required_crds or csv.required_api_services)
         or not properties.isdisjoint(DEPENDENCY_PROPERTIES)
-        or any(item["type"].text in _DEPENDENCY_TYPES for item in bundle.dependencies),
+        or any(item["type"].text in DEPENDENCY_TYPES for item in bundle.dependencies),
         max_openshift=max_openshift_version(bundle),
     )
 

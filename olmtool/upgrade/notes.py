@@ -1,17 +1,15 @@
 """Release notes: what was added, changed or removed between two bundles, and the bump for it."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.grants import Access, Scope, read_access
 from olmtool.bundle.model import Bundle
-from olmtool.bundle.properties import declared_properties
+from olmtool.bundle.properties import condition_text, declared_dependencies, gvk_in
 from olmtool.core.document import Node
 from olmtool.core.findings import Answer, Area, Bump, Change, Edit, HopVerdict, ReleaseNotes, Safety
 from olmtool.core.platform import Target
 from olmtool.core.versions import Version
-from olmtool.crd.model import Gvk
 from olmtool.upgrade.field_notes import field_changes
 from olmtool.upgrade.transition import Transition
 
@@ -153,13 +151,7 @@ def _images(csv: Csv) -> dict[str, str]:
 
 def _dependencies(bundle: Bundle, csv: Csv) -> dict[str, str]:
     found = {f"API {api.gvk}": "" for api in (*csv.required_crds, *csv.required_api_services)}
-    declared = [(item["type"].text, item["value"]) for item in bundle.dependencies]
-    declared += [
-        (each.type.removesuffix(".required"), each.value)
-        for each in declared_properties(bundle)
-        if each.type.endswith(".required") or each.type == "olm.constraint"
-    ]
-    found.update(_dependency(kind, value) for kind, value in declared)
+    found.update(_dependency(kind, value) for kind, value in declared_dependencies(bundle))
     if minimum := csv.spec["minKubeVersion"].text:
         found["Kubernetes"] = f">={minimum}"
     return found
@@ -170,8 +162,7 @@ def _dependency(kind: str, value: Node) -> tuple[str, str]:
         versions = value["version"].text or value["versionRange"].text
         return f"package {value['packageName'].text}", versions or "any version"
     if kind == "olm.gvk":
-        return f"API {Gvk(value['group'].text, value['version'].text, value['kind'].text)}", ""
+        return f"API {gvk_in(value)}", ""
     if kind == "olm.label":
         return f"label {value['label'].text}", ""
-    condition = {key: part for key, part in value.mapping.items() if key != "failureMessage"}
-    return f"constraint {json.dumps(condition, sort_keys=True, default=str)}", ""
+    return f"constraint {condition_text(value)}", ""

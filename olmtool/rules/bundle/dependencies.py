@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from olmtool.bundle.dependencies import Aspect, check_dependency
+from olmtool.bundle.dependencies import Topic, check_dependency
 from olmtool.bundle.model import Bundle
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
@@ -10,11 +10,11 @@ from olmtool.core.shape import describe
 from olmtool.rules.subjects import BUNDLE
 
 
-def _outcomes(bundle: Bundle, aspect: Aspect) -> Iterator[Fault | Skip]:
+def _outcomes(bundle: Bundle, topic: Topic) -> Iterator[Fault | Skip]:
     if error := bundle.dependencies.file.error:
         yield Skip(str(error))
     for dependency in bundle.dependencies:
-        yield from (c.outcome for c in check_dependency(dependency) if c.aspect is aspect)
+        yield from (c.outcome for c in check_dependency(dependency) if c.topic is topic)
 
 
 @BUNDLE.rule("dependencies/type-invalid", Severity.ERROR)
@@ -27,7 +27,7 @@ def type_invalid(bundle: Bundle) -> Iterator[Fault | Skip]:
     if listed and not isinstance(listed.value, list):
         message = f"`dependencies` must be a list, but is {describe(listed)}"
         yield Fault(message, listed, "start each dependency with `- type:`")
-    yield from _outcomes(bundle, Aspect.TYPE)
+    yield from _outcomes(bundle, Topic.TYPE)
 
 
 @BUNDLE.rule("dependencies/gvk-incomplete", Severity.ERROR)
@@ -36,7 +36,7 @@ def gvk_incomplete(bundle: Bundle) -> Iterator[Fault | Skip]:
 
     No operator provides an API that lacks one of them, so the install never resolves.
     """
-    return _outcomes(bundle, Aspect.GVK)
+    return _outcomes(bundle, Topic.GVK)
 
 
 @BUNDLE.rule("dependencies/package-invalid", Severity.ERROR)
@@ -45,7 +45,7 @@ def package_invalid(bundle: Bundle) -> Iterator[Fault | Skip]:
 
     OLM cannot otherwise choose a release of the required package, so the install never resolves.
     """
-    return _outcomes(bundle, Aspect.PACKAGE)
+    return _outcomes(bundle, Topic.PACKAGE)
 
 
 @BUNDLE.rule("dependencies/label-empty", Severity.ERROR)
@@ -54,7 +54,7 @@ def label_empty(bundle: Bundle) -> Iterator[Fault | Skip]:
 
     No bundle carries an empty label, so the install never resolves.
     """
-    return _outcomes(bundle, Aspect.LABEL)
+    return _outcomes(bundle, Topic.LABEL)
 
 
 @BUNDLE.rule("dependencies/constraint-invalid", Severity.ERROR)
@@ -65,4 +65,4 @@ def constraint_invalid(bundle: Bundle) -> Iterator[Fault | Skip]:
     A `cel` rule must compile, and give true or false.
     OLM's resolver fails on anything else, and the operator cannot be installed.
     """
-    return _outcomes(bundle, Aspect.CONSTRAINT)
+    return _outcomes(bundle, Topic.CONSTRAINT)

@@ -1,10 +1,14 @@
 """The APIs that a release provides, and what it needs from other operators."""
 
-import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from olmtool.bundle.properties import declared_properties
+from olmtool.bundle.properties import (
+    condition_text,
+    declared_dependencies,
+    declared_properties,
+    gvk_in,
+)
 from olmtool.core.document import Node
 from olmtool.core.findings import Aspect, Severity
 from olmtool.core.platform import Target
@@ -76,11 +80,7 @@ def api_dropped(transition: Transition) -> Iterator[Fault | Skip]:
 
 def _declared_apis(operator: Operator) -> set[Gvk]:
     declared = (p.value for p in declared_properties(operator.bundle) if p.type == "olm.gvk")
-    return {*(entry.gvk for entry in operator.csv.owned_api_services), *map(_gvk, declared)}
-
-
-def _gvk(value: Node) -> Gvk:
-    return Gvk(value["group"].text, value["version"].text, value["kind"].text)
+    return {*(entry.gvk for entry in operator.csv.owned_api_services), *map(gvk_in, declared)}
 
 
 class Requirement(NamedTuple):
@@ -129,17 +129,12 @@ def added_requirements(transition: Transition) -> list[Requirement]:
 def _requirements(operator: Operator) -> Iterator[Requirement]:
     for entry in (*operator.csv.required_crds, *operator.csv.required_api_services):
         yield Requirement(f"the API {entry.gvk}", entry.node)
-    stated = [(item["type"].text, item["value"]) for item in operator.bundle.dependencies]
-    for kind, value, _ in declared_properties(operator.bundle):
-        if kind.endswith(".required") or kind == "olm.constraint":
-            stated.append((kind.removesuffix(".required"), value))
-    for kind, value in stated:
+    for kind, value in declared_dependencies(operator.bundle):
         if kind == "olm.package":
             yield Requirement(f"the package {value['packageName'].text}", value)
         elif kind == "olm.gvk":
-            yield Requirement(f"the API {_gvk(value)}", value)
+            yield Requirement(f"the API {gvk_in(value)}", value)
         elif kind == "olm.label":
             yield Requirement(f"a bundle with the label {value['label'].text}", value, False)
         elif kind == "olm.constraint":
-            condition = {k: v for k, v in value.mapping.items() if k != "failureMessage"}
-            yield Requirement(f"the constraint {json.dumps(condition, sort_keys=True)}", value)
+            yield Requirement(f"the constraint {condition_text(value)}", value)
