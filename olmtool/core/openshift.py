@@ -16,6 +16,16 @@ class OpenShiftRelease(NamedTuple):
         return f"v{self.major}.{self.minor}"
 
 
+FIRST_WITH_CSV_METADATA = OpenShiftRelease(4, 17)
+"""Its catalogs, and later ones, describe a bundle without holding its manifests."""
+
+
+def release_of_folder(name: str) -> OpenShiftRelease | None:
+    """Catalogs are kept in folders such as `v4.17`."""
+    match = re.fullmatch(r"v([0-9]{1,4})\.([0-9]{1,4})", name)
+    return OpenShiftRelease(int(match[1]), int(match[2])) if match else None
+
+
 def kubernetes_version(release: OpenShiftRelease) -> Version:
     """The Kubernetes that a release ships, with patch 0. Future ones keep today's pace."""
     if release.major >= 5:

@@ -56,10 +56,15 @@ def parse_tolerant_version(text: str) -> Version | None:
     return parse_version(".".join([*parts, "0", "0"][:3]))
 
 
+def version_text_in(name: str) -> str:
+    """What looks like the version at the end of a bundle's name, valid or not; else empty."""
+    match = re.search(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)", name)
+    return match[1] if match else ""
+
+
 def version_in_name(name: str) -> Version | None:
     """The version that a bundle's name ends in, as in `acme.v1.2.0`."""
-    match = re.search(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)", name)
-    return parse_version(match[1]) if match else None
+    return parse_version(version_text_in(name))
 
 
 def is_release(text: str) -> bool:

@@ -8,7 +8,7 @@ from olmtool.catalog.load import load_catalog
 from olmtool.catalog.model import Catalog
 from olmtool.catalog.package_directory import CATALOGS_DIR, Hub
 from olmtool.core.document import SourceFile
-from olmtool.core.openshift import OpenShiftRelease
+from olmtool.core.openshift import OpenShiftRelease, release_of_folder
 from olmtool.core.tree import Tree
 from olmtool.rules.subjects import Shelf
 
@@ -78,7 +78,7 @@ def lone_catalog(content: Tree | SourceFile, folder: Tree | None) -> CatalogSour
     hub, openshift = None, None
     while folder and (above := folder.parent()):
         if above.name == CATALOGS_DIR and (root := above.parent()):
-            hub, openshift = Hub(root), _release_named(folder.name)
+            hub, openshift = Hub(root), release_of_folder(folder.name)
             break
         folder = above
     return CatalogSource(content.path, (CatalogPlace(content, hub, openshift),))
@@ -90,8 +90,8 @@ def hub_catalogs(hub: Hub, only: str | None = None) -> list[CatalogSource]:
     names = [name for name, is_dir in catalogs.entries() if is_dir]
     by_package: dict[str, list[CatalogPlace]] = {}
     strays = []
-    for name in sorted(names, key=lambda name: _release_named(name) or ()):
-        catalog, release = catalogs.subtree(name), _release_named(name)
+    for name in sorted(names, key=lambda name: release_of_folder(name) or ()):
+        catalog, release = catalogs.subtree(name), release_of_folder(name)
         for entry, is_dir in catalog.entries():
             if is_dir and only in (None, entry):
                 place = CatalogPlace(catalog.subtree(entry), hub, release)
@@ -102,8 +102,3 @@ def hub_catalogs(hub: Hub, only: str | None = None) -> list[CatalogSource]:
         CatalogSource(catalogs.show(f"*/{package}"), tuple(places), package)
         for package, places in sorted(by_package.items())
     ]
-
-
-def _release_named(name: str) -> OpenShiftRelease | None:
-    match = re.fullmatch(r"v([0-9]{1,4})\.([0-9]{1,4})", name)
-    return OpenShiftRelease(int(match[1]), int(match[2])) if match else None

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,10 +13,7 @@ from olmtool.catalog.model import CatalogBundle
 from olmtool.catalog.render import render_bundle
 from olmtool.catalog.shape import CSV_METADATA_PROPERTY, OBJECT_PROPERTY
 from olmtool.core.document import Node
-from olmtool.core.openshift import OpenShiftRelease
-
-_OPENSHIFT_FOLDER = re.compile(r"v([4-9])\.([0-9]+)")
-_LAST_WITH_MANIFESTS = OpenShiftRelease(4, 16)
+from olmtool.core.openshift import FIRST_WITH_CSV_METADATA, release_of_folder
 
 
 def existing_name(catalog: EditableCatalog, bundle: Bundle, image: str) -> str | None:
@@ -108,6 +104,7 @@ def wants_csv_metadata(
         return asked
     path = catalog.path.absolute()
     for name in (path.stem, *reversed(path.parts[-3:])):
-        if folder := _OPENSHIFT_FOLDER.fullmatch(name):
-            return OpenShiftRelease(int(folder[1]), int(folder[2])) > _LAST_WITH_MANIFESTS
+        # A folder such as `v1.2` is named for the operator, not for OpenShift.
+        if (release := release_of_folder(name)) and 4 <= release.major <= 9:
+            return release >= FIRST_WITH_CSV_METADATA
     return True

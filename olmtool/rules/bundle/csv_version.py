@@ -8,11 +8,9 @@ from olmtool.core.findings import Severity
 from olmtool.core.names import is_subdomain
 from olmtool.core.ranges import RangeError, parse_range
 from olmtool.core.rule import Fault, Skip
-from olmtool.core.versions import Version, parse_version
+from olmtool.core.versions import Version, parse_version, version_text_in
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.subjects import OPERATOR, Operator
-
-_VERSION_IN_NAME = re.compile(r"[.-]v?(\d+\.\d+\.\d+.*)")
 
 
 @OPERATOR.rule("csv/version-not-strict", Severity.ERROR)
@@ -25,11 +23,11 @@ def version_not_strict(operator: Operator) -> Iterator[Fault | Skip]:
     """
     csv = operator.csv
     node = csv.spec["version"]
-    named = _VERSION_IN_NAME.search(csv.name)
+    named = version_text_in(csv.name)
     if skip := unread_field(csv, node):
         yield skip
     elif not node.present:
-        example = named[1] if named else "1.2.0"
+        example = named or "1.2.0"
         yield Fault("the CSV has no `spec.version`", node, f"add it, as in `version: {example}`")
     elif (version := parse_version(node.text)) is None:
         message = f"`{node.text}` is not a full semantic version"

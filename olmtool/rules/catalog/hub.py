@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 from olmtool.catalog.model import CatalogBundle
 from olmtool.catalog.shape import CSV_METADATA_PROPERTY, OBJECT_PROPERTY
 from olmtool.core.findings import Severity
-from olmtool.core.openshift import OpenShiftRelease
+from olmtool.core.openshift import FIRST_WITH_CSV_METADATA
 from olmtool.core.rule import Fault, Skip
 from olmtool.rules.catalog.wording import listed
 from olmtool.rules.subjects import CATALOG, Shelf
 
-_FIRST_WITH_CSV_METADATA = OpenShiftRelease(4, 17)
 _NO_RELEASE = "the catalog's OpenShift release is not known: give --target openshift:4.N"
 
 
@@ -59,7 +58,7 @@ def bundle_object_property(shelf: Shelf) -> Iterator[Fault | Skip]:
 
     From that release on, the hub's pipeline takes only the far smaller `olm.csv.metadata`.
     """
-    if shelf.openshift and shelf.openshift < _FIRST_WITH_CSV_METADATA:
+    if shelf.openshift and shelf.openshift < FIRST_WITH_CSV_METADATA:
         return
     advice = "render it again with `--migrate-level bundle-object-to-csv-metadata`"
     check = "check_olm_bundle_object_in_fbc"
@@ -76,7 +75,7 @@ def csv_metadata_property(shelf: Shelf) -> Iterator[Fault | Skip]:
     Red Hat's catalogs for those releases describe a bundle with `olm.bundle.object`, which every
     version of opm can serve.
     """
-    if shelf.openshift and shelf.openshift >= _FIRST_WITH_CSV_METADATA:
+    if shelf.openshift and shelf.openshift >= FIRST_WITH_CSV_METADATA:
         return
 
     def has_only_metadata(bundle: CatalogBundle) -> bool:
