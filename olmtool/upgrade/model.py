@@ -41,6 +41,11 @@ class Release(NamedTuple):
     has_dependencies: bool = False
     max_openshift: OpenShiftRelease | None = None
 
+    @property
+    def key(self) -> tuple[str, str]:
+        """All that a cluster knows of it, and so all that decides its next hop."""
+        return self.name, self.version.text if self.version else ""
+
 
 class EdgeNodes(NamedTuple):
     """Where an entry and its edges are written: in a channel, or in a CSV."""

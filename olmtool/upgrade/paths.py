@@ -20,7 +20,7 @@ class Paths:
         self._endings: dict[tuple[str, str], Ending] = {}
 
     def step(self, installed: Release) -> Step:
-        state = _state(installed)
+        state = installed.key
         if state not in self._steps:
             self._steps[state] = self.resolver.step(installed)
         return self._steps[state]
@@ -28,11 +28,11 @@ class Paths:
     def ending(self, start: Release) -> Ending:
         passed: set[tuple[str, str]] = set()
         current = start
-        while (ending := self._endings.get(_state(current))) is None:
-            if _state(current) in passed:
+        while (ending := self._endings.get(current.key)) is None:
+            if current.key in passed:
                 ending = Ending(current, loops=True)
                 break
-            passed.add(_state(current))
+            passed.add(current.key)
             to, error = self.step(current)
             if to is None:
                 ending = Ending(current, error)
@@ -43,19 +43,15 @@ class Paths:
 
     def path(self, start: Release) -> list[Release]:
         """From the start itself. A loop ends with the first release that comes twice."""
-        path, passed = [start], {_state(start)}
+        path, passed = [start], {start.key}
         while to := self.step(path[-1]).to:
             path.append(to)
-            if _state(to) in passed:
+            if to.key in passed:
                 break
-            passed.add(_state(to))
+            passed.add(to.key)
         return path
 
     def hops(self) -> list[tuple[Release, Release]]:
         """Every hop that some user takes. Each target is a start too, so one step covers them."""
         steps = ((start, self.step(start).to) for start in self.resolver.starts)
         return [(start, to) for start, to in steps if to]
-
-
-def _state(release: Release) -> tuple[str, str]:
-    return release.name, release.version.text if release.version else ""

@@ -12,16 +12,20 @@ _BOTTOM: _Cut = (-1, (), False)
 _TOP: _Cut = (1, (), False)
 
 
-class _Span(NamedTuple):
+class _Interval(NamedTuple):
+    """Unlike a `Span`, which keeps its terms as they were written, it has no holes."""
+
     low: _Cut
     high: _Cut
 
 
 def widened(own: Range | None, others: Iterable[Range], ceiling: Version) -> str | None:
     """A range with `own`, and all of the others below `ceiling`. None if `own` is enough."""
-    before = _merged(_spans(own) if own else [])
+    before = _merged(_intervals(own) if own else [])
     limit: _Cut = (0, ceiling, False)
-    clipped = (_Span(low, min(high, limit)) for other in others for low, high in _spans(other))
+    clipped = (
+        _Interval(low, min(high, limit)) for other in others for low, high in _intervals(other)
+    )
     after = _merged([*before, *clipped])
     return None if after == before else " || ".join(map(_text, after))
 
@@ -39,36 +43,36 @@ def _next_version(version: Version) -> str:
     return f"{version.major}.{version.minor}.{version.patch + 1}-0"
 
 
-def _spans(versions: Range) -> list[_Span]:
-    return [span for terms in versions.alternatives for span in _spans_of_terms(terms)]
+def _intervals(versions: Range) -> list[_Interval]:
+    return [interval for terms in versions.alternatives for interval in _intervals_of_terms(terms)]
 
 
-def _spans_of_terms(terms: Sequence[Term]) -> list[_Span]:
+def _intervals_of_terms(terms: Sequence[Term]) -> list[_Interval]:
     low, high = _BOTTOM, _TOP
     for operator, version in terms:
         if operator in ("=", ">", ">="):
             low = max(low, (0, version, operator == ">"))
         if operator in ("=", "<", "<="):
             high = min(high, (0, version, operator != "<"))
-    spans = []
+    intervals = []
     for hole in sorted(version for operator, version in terms if operator == "!="):
-        spans.append(_Span(low, min(high, (0, hole, False))))
+        intervals.append(_Interval(low, min(high, (0, hole, False))))
         low = max(low, (0, hole, True))
-    return [*spans, _Span(low, high)]
+    return [*intervals, _Interval(low, high)]
 
 
-def _merged(spans: Iterable[_Span]) -> list[_Span]:
-    merged: list[_Span] = []
-    for span in sorted(span for span in spans if span.low < span.high):
-        if merged and span.low <= merged[-1].high:
-            merged[-1] = _Span(merged[-1].low, max(merged[-1].high, span.high))
+def _merged(intervals: Iterable[_Interval]) -> list[_Interval]:
+    merged: list[_Interval] = []
+    for interval in sorted(interval for interval in intervals if interval.low < interval.high):
+        if merged and interval.low <= merged[-1].high:
+            merged[-1] = _Interval(merged[-1].low, max(merged[-1].high, interval.high))
         else:
-            merged.append(span)
+            merged.append(interval)
     return merged
 
 
-def _text(span: _Span) -> str:
-    (_, lowest, after_lowest), (_, highest, after_highest) = span
+def _text(interval: _Interval) -> str:
+    (_, lowest, after_lowest), (_, highest, after_highest) = interval
     if lowest and lowest == highest:
         return f"={lowest}"
     terms = [

@@ -60,13 +60,13 @@ class _Viewer:
         self._graph = graph
         self._starts = starts
         in_channels = [start for channel in graph.channels for start in graph.starts(channel)]
-        self._in_some_channel = set(map(_key, in_channels))
+        self._in_some_channel = {start.key for start in in_channels}
         releases = [*(start.release for start in starts), *in_channels, *graph.releases.values()]
-        self._releases = {_key(release): release for release in releases}
+        self._releases = {release.key: release for release in releases}
         self._labels = _labels(list(self._releases))
 
     def point(self, release: Release) -> Point:
-        key = _key(release)
+        key = release.key
         return Point(*key, self._labels.get(key, release.name), release.deprecated)
 
     def channel(self, paths: Sequence[Paths]) -> ChannelView:
@@ -105,13 +105,13 @@ class _Viewer:
         return self._releases.get((point.name, point.version)) or Release(point.name, None)
 
     def _asked_in(self, paths: Sequence[Paths]) -> list[Release]:
-        here = set(map(_key, paths[0].resolver.starts))
+        here = {start.key for start in paths[0].resolver.starts}
         return [
             release
             for release, in_every_channel in self._starts
             if in_every_channel
-            or _key(release) in here
-            or _key(release) not in self._in_some_channel
+            or release.key in here
+            or release.key not in self._in_some_channel
             or any(each.step(release).to for each in paths)
         ]
 
@@ -177,10 +177,6 @@ class _Viewer:
                 for version, point in known[first:last]:
                     if point.name != entry.name and span.contains(version):
                         yield point, _named(entry.name, points)
-
-
-def _key(release: Release) -> tuple[str, str]:
-    return release.name, release.version.text if release.version else ""
 
 
 def _named(name: str, points: Mapping[str, Point]) -> Point:
