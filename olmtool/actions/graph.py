@@ -6,8 +6,9 @@ from typing import NamedTuple
 from olmtool.core.errors import InputError, UsageError, closest
 from olmtool.core.openshift import OpenShiftRelease
 from olmtool.core.versions import parse_tolerant_version, parse_version
+from olmtool.core.wording import first_few, grouped
 from olmtool.report.graph_wording import openshift_span
-from olmtool.report.wording import count, grouped
+from olmtool.report.wording import count
 from olmtool.sources.graphs import OnUnread, open_graphs, refuse_unread
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.model import Graph, Olm, Release
@@ -67,9 +68,7 @@ def _require(noun: str, wanted: Iterable[str], known: Collection[str]) -> None:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES_IN_ADVICE
-    listed = ", ".join(names[:_MOST_NAMES_IN_ADVICE]) or "none"
-    return f"{listed} and {more} more" if more > 0 else listed
+    return first_few(names, _MOST_NAMES_IN_ADVICE) or "none"
 
 
 def _for_openshift(every: Sequence[Upgrades], wanted: OpenShiftRelease | None) -> list[Upgrades]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 from olmtool.core.document import Node
 from olmtool.core.location import Location
 from olmtool.core.rule import Fault
+from olmtool.core.wording import encodable
 from olmtool.crd.model import Gvk
 
 EXAMPLES_KEYS = ("alm-examples", "olm.examples")
@@ -57,18 +58,13 @@ def read_examples(annotations: Node) -> Examples | None:
         if not (example["kind"] and isinstance(example["kind"].value, str)):
             advice = "make each item a whole resource, with `apiVersion`, `kind` and `metadata`"
             return refuse(f"has no `kind` in item {number}", advice)
-        api_version, kind = (_printable(example[key].text) for key in ("apiVersion", "kind"))
+        api_version, kind = (encodable(example[key].text) for key in ("apiVersion", "kind"))
         items.append(Example(Gvk.of(api_version, kind), resource))
     return Examples(node, tuple(items))
 
 
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a number")
-
-
-def _printable(text: str) -> str:
-    """JSON can spell half a surrogate pair, which no report could print."""
-    return text.encode(errors="replace").decode()
 
 
 def _line_in(node: Node, number: int) -> Location:

@@ -7,6 +7,7 @@ from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
 from olmtool.core.openshift import OpenShiftRelease
 from olmtool.core.versions import parse_tolerant_version
+from olmtool.core.wording import encodable
 from olmtool.crd.model import Gvk
 
 PROPERTIES_ANNOTATION = "olm.properties"
@@ -46,9 +47,7 @@ def _annotated(annotation: Node) -> list[Property]:
 
 
 def _property(item: Node, as_typed: Node) -> Property:
-    # JSON can spell half a surrogate pair, which no report could print.
-    literal = as_typed["value"].literal.encode(errors="replace").decode()
-    return Property(item["type"].text, item["value"], literal)
+    return Property(item["type"].text, item["value"], encodable(as_typed["value"].literal))
 
 
 def declared_dependencies(bundle: Bundle) -> list[tuple[str, Node]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from olmtool.bundle.recipe import Fate, Notice, Placement
 from olmtool.core.findings import Severity
 from olmtool.core.tree import display_path
+from olmtool.report import wording
 from olmtool.report.text import format_diagnostic, visible
 
 _HEADINGS = {Fate.CSV: "in the CSV", Fate.FILE: "as files", Fate.LEFT_OUT: "left out"}
@@ -39,6 +40,5 @@ def format_kept(path: Path) -> str:
 
 def format_files(output_dir: Path, written: Sequence[Path], removed: Sequence[Path]) -> list[str]:
     lines = [f"removed {display_path(path)}" for path in removed]
-    count = f"{len(written)} file{'' if len(written) == 1 else 's'}"
-    outcome = f"wrote {count}" if written or removed else "up to date"
+    outcome = f"wrote {wording.count(len(written), 'file')}" if written or removed else "up to date"
     return [visible(line) for line in (*lines, f"{display_path(output_dir)}: {outcome}")]

@@ -7,8 +7,9 @@ from itertools import groupby
 
 import click
 
+from olmtool.core.wording import grouped
 from olmtool.report.graph_wording import channel_title, olm_names, package_title
-from olmtool.report.wording import count, grouped, one_line
+from olmtool.report.wording import count, one_line
 from olmtool.upgrade.model import Olm
 from olmtool.upgrade.view import ChannelView, EdgeView, Fate, GraphView, Lane, Move, Point
 

@@ -15,7 +15,8 @@ from olmtool.core.findings import (
     ResourceTally,
     Safety,
 )
-from olmtool.report.wording import count, grouped
+from olmtool.core.wording import grouped
+from olmtool.report.wording import count
 
 _HEADINGS = {
     Area.APIS: "APIs",

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from olmtool.core.findings import Severity
 from olmtool.core.platform import Target
+from olmtool.core.wording import grouped
 from olmtool.report.markup import code, inline, table
 from olmtool.report.text import format_table
-from olmtool.report.wording import grouped
 
 _INTRODUCTION = """\
 # Rules

@@ -7,6 +7,7 @@ import click
 from olmtool.core.errors import OlmtoolError
 from olmtool.core.findings import Edit, Finding, ReleaseNotes, Report, Severity
 from olmtool.core.location import Location
+from olmtool.core.wording import grouped
 from olmtool.report import notes, wording
 from olmtool.report.wording import count, one_line
 from olmtool.report.wording import visible as visible
@@ -99,7 +100,7 @@ def _group(findings: list[Finding]) -> str:
     first, *others = findings
     lines = [_finding(first, excerpt=first.severity is not Severity.INFO)]
     indent = _gutter(first.location) + " "
-    by_wording = wording.grouped(others, lambda finding: (finding.message, finding.help))
+    by_wording = grouped(others, lambda finding: (finding.message, finding.help))
     if same := by_wording.pop((first.message, first.help), None):
         lines += [f"{indent}= also at:", *_places(same, indent + "  ")]
     last_help = first.help
@@ -145,7 +146,7 @@ def _excerpt(location: Location, gutter: str, colour: str) -> list[str]:
 def _skipped_briefly(report: Report) -> list[str]:
     reasons = wording.rules_by_reason(report.skipped)
     lines = []
-    for rules, alike in wording.grouped(reasons, lambda reason: tuple(reasons[reason])).items():
+    for rules, alike in grouped(reasons, lambda reason: tuple(reasons[reason])).items():
         which = ", ".join(rules) if len(rules) <= _FEW else f"{len(rules)} rules"
         lines += [one_line(f"skipped {which}: {reason}") for reason in alike[:_FEW]]
         if rest := alike[_FEW:]:

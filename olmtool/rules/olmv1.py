@@ -6,8 +6,8 @@ from olmtool.bundle.properties import DEPENDENCY_PROPERTIES, DEPENDENCY_TYPES, d
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
+from olmtool.core.wording import some_of
 from olmtool.rules.access.webhooks import admission_webhooks, forbidden_fault, forbidden_part
-from olmtool.rules.access.wording import some_of
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.subjects import OPERATOR, Operator
 

@@ -8,7 +8,7 @@ from olmtool.bundle.recipe import Notice
 from olmtool.catalog.edit_templates import tier_of
 from olmtool.catalog.model import BUNDLE_SCHEMA, CHANNEL_SCHEMA, DEPRECATIONS_SCHEMA, PACKAGE_SCHEMA
 from olmtool.core.errors import UsageError
-from olmtool.rules.access.wording import some_of
+from olmtool.core.wording import some_of
 from olmtool.upgrade.from_catalog import catalog_graph
 from olmtool.upgrade.model import Channel, Entry, Graph
 from olmtool.upgrade.pruning import Stranded, prune, with_channels

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from olmtool.core.findings import Finding, Hop, Report
+from olmtool.core.wording import grouped
 from olmtool.report.graph_wording import channel_title, package_title
 from olmtool.report.html.verdicts import Judge
-from olmtool.report.wording import grouped, one_line
+from olmtool.report.wording import one_line
 from olmtool.upgrade.model import Olm
 from olmtool.upgrade.view import ChannelView, EdgeView, Fate, GraphView, Lane, Move, NodeView, Point
 

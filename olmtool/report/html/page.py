@@ -9,6 +9,7 @@ from importlib.resources import files
 from string import Template
 
 from olmtool.core.findings import Finding, Report, Severity
+from olmtool.core.wording import first_few
 from olmtool.report import notes, wording
 from olmtool.report.html.drawing import drawings
 
@@ -65,8 +66,7 @@ def _data(value: object) -> str:
 
 
 def _checked(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
-    return f"Checked {', '.join(paths[:3])}{more}" if paths else ""
+    return f"Checked {first_few(paths, 3)}" if paths else ""
 
 
 def _release_notes(report: Report) -> Iterator[str]:

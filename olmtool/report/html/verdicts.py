@@ -5,8 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from olmtool.core.findings import Answer, Aspect, Finding, Hop, HopVerdict, Report, Severity
+from olmtool.core.wording import grouped
 from olmtool.report.notes import answer_rows
-from olmtool.report.wording import grouped
 from olmtool.upgrade.model import Olm
 
 _NO_ANSWERS = HopVerdict("", Hop("", "", (), ()), *[Answer.UNKNOWN] * len(Aspect))

@@ -24,8 +24,8 @@ from olmtool.bundle.grants import (
 from olmtool.core.findings import Severity
 from olmtool.core.platform import Target
 from olmtool.core.rule import Fault, Skip
+from olmtool.core.wording import some_of
 from olmtool.crd.model import Crd
-from olmtool.rules.access.wording import some_of
 from olmtool.rules.bundle.unread import unread_field, unread_manifest
 from olmtool.rules.subjects import OPERATOR, Operator
 

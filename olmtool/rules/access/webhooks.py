@@ -12,7 +12,7 @@ from olmtool.core.findings import Severity
 from olmtool.core.names import is_dns1035_label, is_subdomain
 from olmtool.core.platform import Target
 from olmtool.core.rule import Fault, Skip
-from olmtool.rules.access.wording import some_of
+from olmtool.core.wording import some_of
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.deployment.fields import target_port_faults
 from olmtool.rules.subjects import OPERATOR, Operator

@@ -9,6 +9,7 @@ from olmtool.core.document import Node
 from olmtool.core.errors import closest
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
+from olmtool.core.wording import encodable, first_few
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.admission import Admission, Violation, admit
 from olmtool.crd.model import Crd, CrdVersion
@@ -53,10 +54,10 @@ def _outcomes(
         return
     for message, path, advice, severity in _complaints(admission, example, version):
         at = place_in_json(annotation, (index, *path))
-        yield Fault(_printable(f"{subject} {message}"), at, _printable(advice), severity)
+        yield Fault(encodable(f"{subject} {message}"), at, encodable(advice), severity)
     for path, _, reason in admission.undecided:
         where = f"`{dotted(path)}` of {subject}" if path else subject
-        yield Skip(_printable(f"a CEL rule on {where} was not evaluated: {reason}"))
+        yield Skip(encodable(f"a CEL rule on {where} was not evaluated: {reason}"))
 
 
 def _complaints(
@@ -84,10 +85,9 @@ def _complaints(
         yield message, path, f"add {listed} to the example", None
     if unknown:
         first, meant = next(iter(unknown.items()))
-        listed = ", ".join(f"`{dotted(path)}`" for path in list(unknown)[:3])
-        more = f" and {len(unknown) - 3} more" if len(unknown) > 3 else ""
+        listed = first_few([f"`{dotted(path)}`" for path in unknown], 3)
         advice = f"rename `{first[-1]}` to `{meant}`" if meant else "remove it from the example"
-        message = f"sets what its CRD would not keep: {listed}{more}"
+        message = f"sets what its CRD would not keep: {listed}"
         yield message, first, f"{advice}, or declare it in the CRD", Severity.INFO
 
 
@@ -113,8 +113,3 @@ def _mend(violation: Violation, resource: Any) -> str:
     if violation.keyword == "metadata":
         return "correct the example's metadata"
     return f"correct the example, or relax `{violation.keyword}` in the CRD"
-
-
-def _printable(text: str) -> str:
-    """JSON can spell half a surrogate pair, which no report could print."""
-    return text.encode(errors="replace").decode()

@@ -11,8 +11,9 @@ from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.ranges import RangeError, parse_range
 from olmtool.core.rule import Fault, Skip
+from olmtool.core.wording import first_few
 from olmtool.rules.catalog.unread import unread_in
-from olmtool.rules.catalog.wording import fatal, listed, title
+from olmtool.rules.catalog.wording import fatal, title
 from olmtool.rules.subjects import CATALOG, Shelf
 
 
@@ -95,7 +96,7 @@ def channel_head(shelf: Shelf) -> Iterator[Fault | Skip]:
             advice = "remove the `replaces` or `skips` that names the newest entry"
             yield chain.fault(message, chain.channel["name"], advice, [""])
         elif chain.heads[1:]:
-            message = f"{chain.title} has {len(chain.heads)} heads: {listed(chain.heads)}"
+            message = f"{chain.title} has {len(chain.heads)} heads: {first_few(chain.heads)}"
             advice = (
                 "name all but the newest in a `replaces` or `skips`; a `skipRange` is not enough"
             )
@@ -113,7 +114,7 @@ def replaces_cycle(shelf: Shelf) -> Iterator[Fault | Skip]:
             yield chain
         elif start := chain.returns_to:
             cycle, last = chain.visited[chain.visited.index(start) :], chain.visited[-1]
-            message = f"`replaces` runs in a cycle through {listed(cycle)} in {chain.title}"
+            message = f"`replaces` runs in a cycle through {first_few(cycle)} in {chain.title}"
             advice = f"make {last} replace an older release, or none"
             yield chain.fault(message, chain.entries[last]["replaces"], advice, cycle)
 
@@ -135,9 +136,9 @@ def stranded_bundle(shelf: Shelf) -> Iterator[Fault | Skip]:
             names, last = [name for name in chain.entries if name in lost], chain.visited[-1]
             message = (
                 f"in {chain.title}, the `replaces` chain ends at {last}, "
-                f"and nothing skips {listed(names)}"
+                f"and nothing skips {first_few(names)}"
             )
-            advice = f"add {listed(names)} to the `skips` of {last}; a `skipRange` is not enough"
+            advice = f"add {first_few(names)} to the `skips` of {last}; a `skipRange` is not enough"
             yield chain.fault(message, chain.entries[names[0]]["name"], advice, names)
 
 

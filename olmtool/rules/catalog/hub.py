@@ -7,7 +7,7 @@ from olmtool.catalog.shape import CSV_METADATA_PROPERTY, OBJECT_PROPERTY
 from olmtool.core.findings import Severity
 from olmtool.core.openshift import FIRST_WITH_CSV_METADATA
 from olmtool.core.rule import Fault, Skip
-from olmtool.rules.catalog.wording import listed
+from olmtool.core.wording import first_few
 from olmtool.rules.subjects import CATALOG, Shelf
 
 _NO_RELEASE = "the catalog's OpenShift release is not known: give --target openshift:4.N"
@@ -95,5 +95,5 @@ def _wrong_form(shelf: Shelf, bundles: list[CatalogBundle], kind: str, advice: s
         return Skip(_NO_RELEASE)
     names = [bundle.name for bundle in bundles]
     at = next(item["type"] for item in bundles[0].node["properties"] if item["type"].text == kind)
-    message = f"the catalog for OpenShift {shelf.openshift} has `{kind}` in {listed(names)}"
+    message = f"the catalog for OpenShift {shelf.openshift} has `{kind}` in {first_few(names)}"
     return Fault(message, at, advice, affects=frozenset(names))

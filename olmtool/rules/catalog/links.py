@@ -13,8 +13,9 @@ from olmtool.core.errors import closest
 from olmtool.core.findings import Severity
 from olmtool.core.names import is_dns_label
 from olmtool.core.rule import Fault, Skip
+from olmtool.core.wording import first_few
 from olmtool.rules.catalog.unread import declared_packages, unread_in
-from olmtool.rules.catalog.wording import fatal, listed, place, title
+from olmtool.rules.catalog.wording import fatal, place, title
 from olmtool.rules.subjects import CATALOG, Shelf
 
 
@@ -146,7 +147,7 @@ def default_channel_invalid(shelf: Shelf) -> Iterator[Fault | Skip]:
             if default.text:
                 skip = skip or unread.object(CHANNEL_SCHEMA, package.name, default.text)
                 message = f"the default channel `{default.text}` is no channel of {package.name}"
-            choice = closest(default.text, names) or f"one of {listed(names)}"
+            choice = closest(default.text, names) or f"one of {first_few(names)}"
             yield skip or fatal(message, default, f"set `defaultChannel` to {choice}")
 
 

@@ -1,12 +1,8 @@
 """Phrases that the catalog rules share."""
 
-from collections.abc import Sequence
-
 from olmtool.core.document import Node
 from olmtool.core.location import Location
 from olmtool.core.rule import Fault
-
-_MOST_NAMES = 5
 
 
 def fatal(message: str, at: Node | Location, help: str, bundle: str | None = None) -> Fault:
@@ -19,11 +15,6 @@ def title(node: Node) -> str:
     """Such as "the channel `stable`"."""
     kind, name = node["schema"].text.removeprefix("olm."), node["name"].text
     return f"the {kind} `{name}`" if name else f"an `{node['schema'].text}` object"
-
-
-def listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
 
 
 def place(node: Node) -> str:

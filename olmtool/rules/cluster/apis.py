@@ -9,6 +9,7 @@ from olmtool.core.openshift import kubernetes_version, parse_openshift_versions
 from olmtool.core.platform import Target
 from olmtool.core.rule import Fault
 from olmtool.core.versions import parse_tolerant_version
+from olmtool.core.wording import first_few
 from olmtool.crd.model import CRD_KIND
 from olmtool.rules.cluster.removals import Use, removed_api_uses
 from olmtool.rules.subjects import OPERATOR, Operator
@@ -57,8 +58,7 @@ def _why_meant_for(operator: Operator, minor: int) -> str | None:
 
 def _files(uses: list[Use]) -> str:
     files = list(dict.fromkeys(use.node.file.name for use in uses))
-    more = len(files) - _FILES_NAMED
-    return ", ".join(files[:_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return first_few(files, _FILES_NAMED)
 
 
 def _migration(use: Use) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault
 from olmtool.core.versions import parse_tolerant_version
+from olmtool.core.wording import grouped
 from olmtool.rules.graph.diagnosis import Diagnosis, diagnose, lacks_predecessor
 from olmtool.rules.graph.wording import (
     UNAVAILABLE,
@@ -29,10 +30,7 @@ _IN_ORDER = "make each entry replace the next lower version, and skip only lower
 def _alike(
     outlooks: Iterable[Outlook], cause: Callable[[Outlook], Hashable]
 ) -> list[list[Outlook]]:
-    groups: dict[Hashable, list[Outlook]] = {}
-    for outlook in outlooks:
-        groups.setdefault(cause(outlook), []).append(outlook)
-    return list(groups.values())
+    return list(grouped(outlooks, cause).values())
 
 
 def _where(outlooks: Sequence[Outlook]) -> str:

@@ -1,10 +1,11 @@
 """Traces harms back to the entry that causes them, so that each cause is reported once."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from olmtool.core.wording import grouped
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.covering import skip_range_of
 from olmtool.upgrade.mend import Mender
@@ -35,13 +36,6 @@ class Case(NamedTuple):
 
 Causes = dict[str, list[Case]]
 """By the name of the entry that has to change."""
-
-
-def grouped(cases: Iterable[Case], cause: Callable[[Case], str]) -> Causes:
-    causes: Causes = {}
-    for case in cases:
-        causes.setdefault(cause(case), []).append(case)
-    return causes
 
 
 def by_channel(cases: Iterable[Case]) -> dict[Outlook, list[Harm]]:

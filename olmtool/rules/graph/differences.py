@@ -5,7 +5,8 @@ from functools import partial
 
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault
-from olmtool.rules.graph.diagnosis import Case, Diagnosis, diagnose, grouped
+from olmtool.core.wording import grouped
+from olmtool.rules.graph.diagnosis import Case, Diagnosis, diagnose
 from olmtool.rules.graph.wording import (
     cure,
     edge_field,

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
+from olmtool.core.wording import grouped
 from olmtool.rules.graph.chains import unreached_faults
-from olmtool.rules.graph.diagnosis import Case, Diagnosis, diagnose, grouped
+from olmtool.rules.graph.diagnosis import Case, Diagnosis, diagnose
 from olmtool.rules.graph.wording import (
     catalogs_text,
     cure,

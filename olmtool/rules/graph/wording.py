@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from olmtool.core.document import Node
 from olmtool.core.findings import Hop
 from olmtool.core.location import Location
+from olmtool.core.wording import with_and
 from olmtool.rules.graph.diagnosis import Case, Diagnosis, by_channel
 from olmtool.upgrade.mend import Change, Edit, Mend, Mender
 from olmtool.upgrade.model import Entry, Graph, Mode, Release
@@ -23,7 +24,7 @@ def series(words: Iterable[str]) -> str:
     items = list(dict.fromkeys(words))
     if len(items) > _MOST_NAMES:
         items = [*items[:3], f"{len(items) - 4} more", items[-1]]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return with_and(items)
 
 
 def releases_text(releases: Iterable[Release]) -> str:

@@ -7,6 +7,7 @@ from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.location import Location
 from olmtool.core.rule import Fault, Skip
+from olmtool.core.wording import encodable
 from olmtool.crd.model import Gvk
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.subjects import OPERATOR, Operator
@@ -20,7 +21,7 @@ class _Sample(NamedTuple):
     """Its item among the CSV's owned CRDs."""
 
     def fields(self, section: str) -> list[str]:
-        return [key.encode(errors="replace").decode() for key in self.resource[section].mapping]
+        return [encodable(key) for key in self.resource[section].mapping]
 
     def unowned(self) -> Fault:
         advice = "add it to `spec.customresourcedefinitions.owned`, or remove the example"

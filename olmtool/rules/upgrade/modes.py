@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from olmtool.core.findings import Aspect, Severity
 from olmtool.core.rule import Fault, Skip
-from olmtool.rules.access.wording import some_of
+from olmtool.core.wording import some_of
 from olmtool.rules.crd_changes.pairs import converted_by_csv
 from olmtool.rules.subjects import HOP
 from olmtool.rules.upgrade.manifests import operators, unread_spec

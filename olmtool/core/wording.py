@@ -1,0 +1,38 @@
+"""Putting several things into one message: grouping them, and listing them in a sentence."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    groups: dict[_Key, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def with_and(words: Sequence[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def some_of(words: Iterable[str], limit: int = 3) -> str:
+    """`a, b and c`, or `a, b, c and 4 more`. Repeats are dropped."""
+    items = list(dict.fromkeys(words))
+    if len(items) > limit + 1:
+        items[limit:] = [f"{len(items) - limit} more"]
+    return with_and(items)
+
+
+def first_few(words: Sequence[str], limit: int = 5) -> str:
+    """`a, b, c`, or `a, b, c and 1 more`. Never more than `limit` are named."""
+    more = len(words) - limit
+    return ", ".join(words[:limit]) + (f" and {more} more" if more > 0 else "")
+
+
+def encodable(text: str) -> str:
+    """JSON can spell half a surrogate pair, which no report could print."""
+    return text.encode(errors="replace").decode()
