@@ -6,6 +6,7 @@ from olmtool.bundle import format
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.write.stamps import fixed_time
 from olmtool.core.files import STAGING_DIR
+from olmtool.core.tree import Tree
 from olmtool.oci import layers
 from olmtool.oci.content import ImageError, ImagePlatform
 from olmtool.oci.image import Artifact, Image
@@ -26,13 +27,15 @@ def bundle_image(
     run = {
         "Labels": layers.with_extra_labels(_labels(bundle), labels, bundle.annotations.file.path)
     }
-    paths = (
-        f"{folder}/{path}" for folder in FOLDERS for path in bundle.tree.subtree(folder).walk()
-    )
-    files = layers.layer_files(bundle.tree, (p for p in paths if STAGING_DIR not in p.split("/")))
-    layer = layers.build_layer(files, fixed_time() or layers.EPOCH)
+    layer = layers.build_layer(files_to_ship(bundle.tree), fixed_time() or layers.EPOCH)
     chosen = sorted(set(platforms)) or [layers.DEFAULT_PLATFORM]
     return layers.artifact_of([layers.image_of(layer, run, each, family) for each in chosen])
+
+
+def files_to_ship(tree: Tree) -> dict[str, bytes]:
+    """What the image of this bundle directory holds."""
+    paths = (f"{folder}/{path}" for folder in FOLDERS for path in tree.subtree(folder).walk())
+    return layers.layer_files(tree, (path for path in paths if STAGING_DIR not in path.split("/")))
 
 
 def bundle_files(image: Image) -> dict[str, bytes] | None:

@@ -10,19 +10,17 @@ from olmtool.actions.generate.bundle import generate_bundle
 from olmtool.actions.image.push import TagTakenError
 from olmtool.actions.release.settings import Destinations
 from olmtool.bundle.format import MANIFESTS_DIR
-from olmtool.bundle.image import FOLDERS, bundle_files, bundle_image
+from olmtool.bundle.image import FOLDERS, bundle_files, bundle_image, files_to_ship
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.recipe import Notice
 from olmtool.bundle.write import Plan, stamps
 from olmtool.bundle.write.manifests import is_dated_by_author
 from olmtool.bundle.write.marker import as_committed
 from olmtool.core.errors import ProgramError
-from olmtool.core.files import STAGING_DIR
 from olmtool.core.image_reference import ImageReference
 from olmtool.core.programs import run_program
 from olmtool.core.tree import DiskTree, MemoryTree, display_path
 from olmtool.oci.image import Artifact, one_image
-from olmtool.oci.layers import layer_files
 from olmtool.sources.images import shared_registry
 
 
@@ -75,10 +73,7 @@ def draft_bundle(to: Destinations, options: BundleOptions) -> Draft:
 
 
 def _files_after(plan: Plan) -> dict[str, bytes]:
-    tree = DiskTree(plan.output_dir)
-    folders = filter(tree.is_dir, FOLDERS)
-    paths = (f"{folder}/{path}" for folder in folders for path in tree.subtree(folder).walk())
-    files = layer_files(tree, (path for path in paths if STAGING_DIR not in path.split("/")))
+    files = files_to_ship(DiskTree(plan.output_dir))
     for change in plan.changes:
         path = _within(plan, change.path)
         if change.new is None:
