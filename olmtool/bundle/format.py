@@ -2,7 +2,10 @@
 
 MANIFESTS_DIR = "manifests"
 METADATA_DIR = "metadata"
+SCORECARD_DIR = "tests/scorecard"
 ANNOTATIONS_FILE = "annotations.yaml"
+MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+CSV_SUFFIX = ".clusterserviceversion.yaml"
 MEDIA_TYPE = "registry+v1"
 
 CSV_KIND = "ClusterServiceVersion"
@@ -18,6 +21,16 @@ DEFAULT_CHANNEL_KEY = f"{_BUNDLE}channel.default.v1"
 OPENSHIFT_VERSIONS_KEY = "com.redhat.openshift.versions"
 
 SKIP_RANGE_ANNOTATION = "olm.skipRange"
+TARGET_NAMESPACES_FIELD = "metadata.annotations['olm.targetNamespaces']"
+"""The `fieldPath` at which a pod reads the namespaces to watch."""
+RELATED_IMAGE_PREFIX = "RELATED_IMAGE_"
+"""Of the env variables that hold an operand's image."""
+
+WEBHOOK_CONFIGURATIONS = {
+    "ValidatingAdmissionWebhook": "ValidatingWebhookConfiguration",
+    "MutatingAdmissionWebhook": "MutatingWebhookConfiguration",
+}
+"""The kind that OLM makes of each type of admission webhook."""
 
 INSTALL_MODES = ("OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces")
 

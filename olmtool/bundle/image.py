@@ -13,7 +13,7 @@ from olmtool.oci.image import Artifact, Image
 from olmtool.oci.media_types import DOCKER, Family
 from olmtool.oci.unpack import read_files
 
-FOLDERS = (format.MANIFESTS_DIR, format.METADATA_DIR, "tests/scorecard")
+FOLDERS = (format.MANIFESTS_DIR, format.METADATA_DIR, format.SCORECARD_DIR)
 
 
 def bundle_image(

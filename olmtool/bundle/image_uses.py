@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from olmtool.bundle.assemble.related_images import CONTAINER_IMAGE, RELATED_PREFIX, entry_name
+from olmtool.bundle.assemble.related_images import CONTAINER_IMAGE, entry_name
 from olmtool.bundle.csv import Csv
+from olmtool.bundle.format import RELATED_IMAGE_PREFIX
 from olmtool.core.document import Node
 from olmtool.core.image_reference import parse_image_reference
 
@@ -36,7 +37,7 @@ def image_uses(csv: Csv) -> list[ImageUse]:
         (variable["value"], entry_name(variable["name"].text))
         for container in containers
         for variable in container["env"]
-        if variable["name"].text.startswith(RELATED_PREFIX)
+        if variable["name"].text.startswith(RELATED_IMAGE_PREFIX)
     ]
     places += [(entry["image"], entry["name"].text) for entry in csv.spec["relatedImages"]]
     uses = [ImageUse(node.text, node, name) for node, name in places if node.text]

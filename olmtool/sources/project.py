@@ -1,4 +1,4 @@
-"""The `PROJECT` file that kubebuilder and operator-sdk scaffold."""
+"""The `PROJECT` file that kubebuilder and operator-sdk scaffold, and the files around it."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from olmtool.core.tree import read_file
 
 PROJECT_FILE = "PROJECT"
 KUSTOMIZE_DIR = Path("config/manifests")
+KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 class Resource(NamedTuple):

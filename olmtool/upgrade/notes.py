@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from olmtool.bundle.csv import Csv
+from olmtool.bundle.format import RELATED_IMAGE_PREFIX
 from olmtool.bundle.grants import Access, Scope, read_access
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.properties import condition_text, declared_dependencies, gvk_in
@@ -140,7 +141,7 @@ def _images(csv: Csv) -> dict[str, str]:
             name = f"{deployment.name}/{container['name'].text}"
             found[name] = container["image"].text
             for variable in container["env"]:
-                if variable["name"].text.startswith("RELATED_IMAGE_"):
+                if variable["name"].text.startswith(RELATED_IMAGE_PREFIX):
                     found[f"{name} {variable['name'].text}"] = variable["value"].text
     in_use = set(found.values())
     for related in csv.spec["relatedImages"]:

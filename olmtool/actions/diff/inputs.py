@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
+from olmtool.bundle.format import MANIFEST_SUFFIXES
 from olmtool.bundle.model import Bundle, is_bundle
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError, UsageError
@@ -14,7 +15,6 @@ from olmtool.sources.images import is_surely_image, names_image
 from olmtool.sources.resolve import open_path
 
 _EXPECTED = "give two bundles (directories that hold manifests/ and metadata/) or two files of CRDs"
-_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class _PartOfFile(SourceFile):
@@ -96,7 +96,9 @@ def _files(argument: str) -> list[SourceFile]:
     found = _open(argument, advice)
     if isinstance(found, SourceFile):
         return [found]
-    paths = [p for p in found.walk() if p.lower().endswith(_SUFFIXES) and "/." not in f"/{p}"]
+    paths = [
+        p for p in found.walk() if p.lower().endswith(MANIFEST_SUFFIXES) and "/." not in f"/{p}"
+    ]
     if not paths:
         raise InputError(f"{found.path} holds no YAML or JSON file", advice)
     return list(map(found.file, paths))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from olmtool.bundle.assemble.base import default_base
-from olmtool.bundle.format import CSV_KIND
+from olmtool.bundle.format import CSV_KIND, CSV_SUFFIX
 from olmtool.bundle.recipe import Notice
 from olmtool.core.config import Config, load_config
 from olmtool.core.document import SourceFile
@@ -18,9 +18,7 @@ from olmtool.core.yaml.writer import dump_yaml
 from olmtool.sources.descriptors.base_file import read_owned, with_owned
 from olmtool.sources.descriptors.from_crds import fill_from_crds
 from olmtool.sources.descriptors.from_go import refresh_from_go
-from olmtool.sources.project import KUSTOMIZE_DIR, read_project
-
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+from olmtool.sources.project import KUSTOMIZATION_FILES, KUSTOMIZE_DIR, read_project
 
 
 class Maintainer(NamedTuple):
@@ -65,10 +63,12 @@ def generate_base(
     else:
         usual = config.path(config["kustomizeDir"]) if config["kustomizeDir"] else KUSTOMIZE_DIR
         input_dir, output_dir = input_dir or usual, output_dir or usual
-        relative = f"bases/{package}.clusterserviceversion.yaml"
+        relative = f"bases/{package}{CSV_SUFFIX}"
         origin, target = input_dir / relative, output_dir / relative
-        if not any(os.path.lexists(output_dir / name) for name in _KUSTOMIZATIONS):
-            files[output_dir / _KUSTOMIZATIONS[0]] = _kustomization(output_dir, relative).encode()
+        if not any(os.path.lexists(output_dir / name) for name in KUSTOMIZATION_FILES):
+            files[output_dir / KUSTOMIZATION_FILES[0]] = _kustomization(
+                output_dir, relative
+            ).encode()
     source = next((path for path in (origin, target) if os.path.lexists(path)), None)
     if source:
         base = _existing_base(source)

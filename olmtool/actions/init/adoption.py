@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CSV_KIND
+from olmtool.bundle.grants import RBAC_GROUP
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
 from olmtool.core.yaml.writer import dump_yaml
-
-_RBAC_GROUP = "rbac.authorization.k8s.io"
 
 
 class Adoption(NamedTuple):
@@ -56,10 +55,10 @@ def _deployment(entry: Node) -> dict[str, Any]:
 def _grant(grant: Node, kind: str, number: int) -> list[dict[str, Any]]:
     account = grant["serviceAccountName"].text
     name = f"{account}-{kind.lower()}-{number}"
-    common = {"apiVersion": f"{_RBAC_GROUP}/v1", "metadata": {"name": name}}
+    common = {"apiVersion": f"{RBAC_GROUP}/v1", "metadata": {"name": name}}
     binding = {
         "kind": f"{kind}Binding",
-        "roleRef": {"apiGroup": _RBAC_GROUP, "kind": kind, "name": name},
+        "roleRef": {"apiGroup": RBAC_GROUP, "kind": kind, "name": name},
         "subjects": [{"kind": "ServiceAccount", "name": account}],
     }
     return [{**common, "kind": kind, "rules": grant["rules"].value or []}, {**common, **binding}]

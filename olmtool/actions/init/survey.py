@@ -6,17 +6,18 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from olmtool.bundle.format import CSV_KIND, MANIFESTS_DIR
+from olmtool.bundle.format import CSV_KIND, MANIFEST_SUFFIXES, MANIFESTS_DIR
 from olmtool.bundle.model import Bundle
 from olmtool.core.errors import UsageError
 from olmtool.core.tree import DiskTree, display_path, read_file
 from olmtool.core.versions import parse_tolerant_version
+from olmtool.crd.model import CRD_KIND
+from olmtool.sources.project import KUSTOMIZATION_FILES
 
 CHART_FILE = "Chart.yaml"
 SCAFFOLDED_MANIFESTS = Path("config/manifests")
 _SCAFFOLDED_DEFAULT = Path("config/default")
 _SCAFFOLDED_SAMPLES = Path("config/samples")
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _NOT_THE_OPERATOR = frozenset(
     {"vendor", "node_modules", "venv", "test", "tests", "testdata", "e2e", "examples", "docs"}
 )
@@ -103,7 +104,7 @@ def _only(found: list[Path], what: str, flag: str) -> Path:
 
 
 def _is_kustomization(directory: Path) -> bool:
-    return any((directory / name).is_file() for name in _KUSTOMIZATIONS)
+    return any((directory / name).is_file() for name in KUSTOMIZATION_FILES)
 
 
 def _is_bundle(directory: Path) -> bool:
@@ -127,7 +128,7 @@ def _kinds(directory: Path, mentioned: str) -> set[str]:
 
 def _data_files(directory: Path) -> list[Path]:
     names = (name for name, is_dir in DiskTree(directory).entries() if not is_dir)
-    return [directory / name for name in names if name.lower().endswith((".yaml", ".yml", ".json"))]
+    return [directory / name for name in names if name.lower().endswith(MANIFEST_SUFFIXES)]
 
 
 def _manifests(directory: Path) -> Iterator[Path]:
@@ -135,7 +136,7 @@ def _manifests(directory: Path) -> Iterator[Path]:
     for path in _data_files(directory):
         file = read_file(path)
         if (
-            path.name not in _KUSTOMIZATIONS
+            path.name not in KUSTOMIZATION_FILES
             and file.mentions("apiVersion")
             and file.mentions("kind")
         ):
@@ -149,6 +150,6 @@ def _plain_inputs(home: Path, directories: list[Path]) -> tuple[Path, ...]:
     for other in directories:
         is_covered = other == home or any(other.is_relative_to(path) for path in inputs)
         kinds = set() if is_covered else _kinds(other, "k8s.io/")
-        if kinds & {"CustomResourceDefinition", "ClusterRole", "Role"}:
+        if kinds & {CRD_KIND, "ClusterRole", "Role"}:
             inputs += _manifests(other) if home.is_relative_to(other) else [other]
     return tuple(inputs)

@@ -19,12 +19,11 @@ from olmtool.bundle.assemble.values import (
     text_map,
 )
 from olmtool.bundle.csv import Deployment
+from olmtool.bundle.format import TARGET_NAMESPACES_FIELD
 from olmtool.bundle.recipe import Fate
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError
 from olmtool.core.location import Location
-
-_TARGET_NAMESPACES = "metadata.annotations['olm.targetNamespaces']"
 
 
 class Container(NamedTuple):
@@ -156,7 +155,7 @@ def _watch_target_namespaces(workload: Workload) -> None:
         for variable in container.get("env") or ():
             if variable.get("name") == "WATCH_NAMESPACE":
                 variable.pop("value", None)
-                variable["valueFrom"] = {"fieldRef": {"fieldPath": _TARGET_NAMESPACES}}
+                variable["valueFrom"] = {"fieldRef": {"fieldPath": TARGET_NAMESPACES_FIELD}}
 
 
 def _no_deployment(inputs: Inputs) -> InputError:

@@ -8,7 +8,7 @@ from olmtool.bundle.assemble.deployments import Workload, home_namespaces, repor
 from olmtool.bundle.assemble.inputs import Inputs, Manifest
 from olmtool.bundle.assemble.namespaces import report_fixed_namespace
 from olmtool.bundle.assemble.values import Json, text_map
-from olmtool.bundle.format import SUPPORTED_KINDS
+from olmtool.bundle.format import CSV_SUFFIX, SUPPORTED_KINDS
 from olmtool.bundle.recipe import Fate
 from olmtool.crd.model import CRD_KIND, Crd
 
@@ -39,7 +39,7 @@ _MAX_STEM = 200
 
 
 def csv_file_name(package: str) -> str:
-    return f"{_safe(package.lower())}.clusterserviceversion.yaml"
+    return f"{_safe(package.lower())}{CSV_SUFFIX}"
 
 
 def scorecard_config(inputs: Inputs) -> Json | None:

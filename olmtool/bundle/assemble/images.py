@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from olmtool.bundle.assemble.deployments import Workload
 from olmtool.bundle.assemble.inputs import Inputs
-from olmtool.bundle.assemble.related_images import CONTAINER_IMAGE, RELATED_PREFIX, entry_name
+from olmtool.bundle.assemble.related_images import CONTAINER_IMAGE, entry_name
 from olmtool.bundle.assemble.values import Json
+from olmtool.bundle.format import RELATED_IMAGE_PREFIX
 from olmtool.bundle.recipe import Recipe
 from olmtool.core.config import expand_text
 from olmtool.core.document import Node
@@ -86,7 +87,7 @@ def _fill_version(workloads: list[Workload], version: str | None) -> None:
     for node, container in (c for workload in workloads for c in workload.all_containers):
         places = [(node["image"], container, "image")]
         for variable, value in zip(node["env"], container.get("env") or (), strict=True):
-            if variable["name"].text.startswith(RELATED_PREFIX):
+            if variable["name"].text.startswith(RELATED_IMAGE_PREFIX):
                 places.append((variable["value"], value, "value"))
         for source, holder, key in places:
             if source.text and (image := expand_text(source, version)) != source.literal:
@@ -151,7 +152,7 @@ def _slots(workloads: list[Workload], spec: Json) -> Iterator[_Slot]:
             yield _Slot(container, "image", names, _text(container.get("image")))
             for variable, value in zip(node["env"], container.get("env") or (), strict=True):
                 key = variable["name"].text
-                listed = entry_name(key) if key.startswith(RELATED_PREFIX) else ""
+                listed = entry_name(key) if key.startswith(RELATED_IMAGE_PREFIX) else ""
                 yield _Slot(value, "value", (key,), _text(value.get("value")), listed)
     for entry in spec.get("relatedImages") or ():
         yield _Slot(entry, "image", (), _text(entry.get("image")), _text(entry.get("name")))

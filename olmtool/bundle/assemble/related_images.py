@@ -7,11 +7,11 @@ from olmtool.bundle.assemble.deployments import Workload
 from olmtool.bundle.assemble.inputs import Inputs
 from olmtool.bundle.assemble.values import Json
 from olmtool.bundle.csv import Csv, Deployment
+from olmtool.bundle.format import RELATED_IMAGE_PREFIX
 from olmtool.core.document import Node
 from olmtool.core.image_reference import parse_image_reference
 
 CONTAINER_IMAGE = "containerImage"
-RELATED_PREFIX = "RELATED_IMAGE_"
 
 
 class Use(NamedTuple):
@@ -23,7 +23,7 @@ class Use(NamedTuple):
 
 
 def entry_name(variable: str) -> str:
-    return variable.removeprefix(RELATED_PREFIX).lower().replace("_", "-")
+    return variable.removeprefix(RELATED_IMAGE_PREFIX).lower().replace("_", "-")
 
 
 def images_in_use(csv: Csv) -> dict[Use, str]:
@@ -35,7 +35,7 @@ def _uses(name: str, deployment: Deployment) -> dict[Use, Node]:
     for container in deployment.all_containers:
         found[Use(name, container["name"].text, "")] = container["image"]
         for variable in container["env"]:
-            if variable["name"].text.startswith(RELATED_PREFIX):
+            if variable["name"].text.startswith(RELATED_IMAGE_PREFIX):
                 found[Use(name, container["name"].text, variable["name"].text)] = variable["value"]
     return found
 

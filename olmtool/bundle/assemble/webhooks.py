@@ -14,15 +14,13 @@ from olmtool.bundle.assemble.values import (
     text_map,
 )
 from olmtool.bundle.csv import Csv
+from olmtool.bundle.format import WEBHOOK_CONFIGURATIONS
 from olmtool.bundle.recipe import Fate
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError
 from olmtool.crd.model import CRD_KIND, Crd
 
-_ADMISSION_TYPES = {
-    "ValidatingWebhookConfiguration": "ValidatingAdmissionWebhook",
-    "MutatingWebhookConfiguration": "MutatingAdmissionWebhook",
-}
+_ADMISSION_TYPES = {kind: type for type, kind in WEBHOOK_CONFIGURATIONS.items()}
 _COPIED_FIELDS = (
     "admissionReviewVersions",
     "failurePolicy",

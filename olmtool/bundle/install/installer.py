@@ -6,7 +6,7 @@ objects grant, because Kubernetes lets nobody grant a right that they lack.
 
 from collections.abc import Iterable, Iterator
 
-from olmtool.bundle.format import CSV_KIND
+from olmtool.bundle.format import CSV_KIND, WEBHOOK_CONFIGURATIONS
 from olmtool.bundle.grants import BINDING_KINDS, RBAC_GROUP, ROLE_KINDS
 from olmtool.bundle.install.objects import Installation
 from olmtool.bundle.install.placement import Manifest, manifest
@@ -23,11 +23,13 @@ _RULE_FIELDS = ("apiGroups", "resources", "resourceNames", "nonResourceURLs", "v
 _ROLES = {(RBAC_GROUP, "Role"), (RBAC_GROUP, "RoleBinding")}
 _CLUSTER_ROLES = {(RBAC_GROUP, "ClusterRole"), (RBAC_GROUP, "ClusterRoleBinding")}
 _FOR_WEBHOOKS = {("", "Service"), ("cert-manager.io", "Certificate"), ("cert-manager.io", "Issuer")}
-_CONFIGURATIONS = {
-    "ValidatingAdmissionWebhook": "ValidatingWebhookConfiguration",
-    "MutatingAdmissionWebhook": "MutatingWebhookConfiguration",
-}
-_CLUSTER_SCOPED = ("Cluster", "Console", "PriorityClass", CRD_KIND, *_CONFIGURATIONS.values())
+_CLUSTER_SCOPED = (
+    "Cluster",
+    "Console",
+    "PriorityClass",
+    CRD_KIND,
+    *WEBHOOK_CONFIGURATIONS.values(),
+)
 """How the names of such kinds start."""
 
 
@@ -73,7 +75,7 @@ def _kinds(bundle: Bundle, install: Installation) -> set[_Kind]:
         kinds |= _ROLES
     for webhook in install.csv.webhooks:
         kinds |= _FOR_WEBHOOKS
-        if configuration := _CONFIGURATIONS.get(webhook["type"].text):
+        if configuration := WEBHOOK_CONFIGURATIONS.get(webhook["type"].text):
             kinds.add(("admissionregistration.k8s.io", configuration))
     return kinds
 

@@ -13,13 +13,12 @@ from olmtool.core.errors import InputError, UsageError
 from olmtool.core.tree import read_file
 from olmtool.core.yaml.writer import dump_yaml
 
-SCORECARD_DIR = "tests/scorecard"
 BUILDER_KEY = "operators.operatorframework.io.metrics.builder"
 _METRICS_MEDIA_TYPE_KEY = "operators.operatorframework.io.metrics.mediatype.v1"
 _LAYOUT_KEY = "operators.operatorframework.io.metrics.project_layout"
 _SCORECARD = {
     "operators.operatorframework.io.test.mediatype.v1": "scorecard+v1",
-    "operators.operatorframework.io.test.config.v1": f"{SCORECARD_DIR}/",
+    "operators.operatorframework.io.test.config.v1": f"{format.SCORECARD_DIR}/",
 }
 # Not a heading above those annotations: people add their own by appending to the file.
 _CONFIGURED = "# From flags or olmtool.yaml:"

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from olmtool.bundle.format import ANNOTATIONS_FILE, MANIFESTS_DIR, METADATA_DIR
+from olmtool.bundle.format import ANNOTATIONS_FILE, MANIFESTS_DIR, METADATA_DIR, SCORECARD_DIR
 from olmtool.bundle.recipe import Assembly, Notice
 from olmtool.bundle.write import stamps
 from olmtool.bundle.write.dockerfile import added_instructions, dockerfile_text, label_keys
@@ -12,7 +12,6 @@ from olmtool.bundle.write.manifests import conflicts, is_dated_by_author, manife
 from olmtool.bundle.write.marker import as_committed, is_generated, marked
 from olmtool.bundle.write.metadata import (
     BUILDER_KEY,
-    SCORECARD_DIR,
     Metadata,
     merge_annotations,
     on_one_line,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from olmtool.bundle import resource_scopes
 from olmtool.bundle.certificates import served_entries
 from olmtool.bundle.csv import Csv
+from olmtool.bundle.format import WEBHOOK_CONFIGURATIONS
 from olmtool.bundle.grants import WILDCARD, resource_title
 from olmtool.core.document import Node
 from olmtool.core.errors import closest
@@ -21,12 +22,12 @@ CONVERSION = "ConversionWebhook"
 MUTATING = "MutatingAdmissionWebhook"
 ADMISSION_GROUP = "admissionregistration.k8s.io"
 
-_CONFIGURATIONS = (WILDCARD, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+_CONFIGURATIONS = (WILDCARD, *WEBHOOK_CONFIGURATIONS.values())
 _SUBDOMAIN = "use lower-case letters, digits, `-` and `.`, as in `vkettle.example.com`"
 
 
 def admission_webhooks(csv: Csv) -> list[Node]:
-    return [w for w in csv.webhooks if w["type"].text in (MUTATING, "ValidatingAdmissionWebhook")]
+    return [w for w in csv.webhooks if w["type"].text in WEBHOOK_CONFIGURATIONS]
 
 
 def conversion_webhooks(csv: Csv) -> list[Node]:

@@ -12,7 +12,7 @@ from olmtool.core.rule import Fault, Skip
 from olmtool.core.wording import encodable, first_few
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.admission import Admission, Violation, admit
-from olmtool.crd.model import Crd, CrdVersion
+from olmtool.crd.model import CRD_KIND, Crd, CrdVersion
 from olmtool.crd.values import child_schema, dotted, mapping
 from olmtool.rules.bundle.unread import unread_manifest
 from olmtool.rules.subjects import OPERATOR, Operator
@@ -36,7 +36,7 @@ def example_violates_schema(operator: Operator) -> Iterator[Fault | Skip]:
     for index, example in enumerate(examples.items):
         if example.gvk in defined:
             yield from _outcomes(examples.annotation, index, example, *defined[example.gvk])
-        elif skip := unread_manifest(bundle, "CustomResourceDefinition"):
+        elif skip := unread_manifest(bundle, CRD_KIND):
             yield skip
 
 

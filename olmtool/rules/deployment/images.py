@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from olmtool.bundle.csv import Csv
+from olmtool.bundle.format import RELATED_IMAGE_PREFIX
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.image_reference import ImageReference, parse_image_reference
@@ -47,7 +48,7 @@ def _operand_images(csv: Csv) -> Iterator[tuple[Node, ImageReference]]:
             image = parse_image_reference(value) if "image" in name.lower() else None
             # A setting such as IMAGE_PULL_POLICY or IMAGE_REGISTRY holds no whole reference.
             is_whole = image and "/" in value and (image.tag or image.digest)
-            if image and (is_whole or (name.startswith("RELATED_IMAGE_") and image.host)):
+            if image and (is_whole or (name.startswith(RELATED_IMAGE_PREFIX) and image.host)):
                 yield node, image
 
 

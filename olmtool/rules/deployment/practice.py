@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from olmtool.bundle.certificates import gets_certificate
 from olmtool.bundle.csv import Deployment
-from olmtool.bundle.format import INSTALL_MODES
+from olmtool.bundle.format import INSTALL_MODES, TARGET_NAMESPACES_FIELD
 from olmtool.bundle.grants import covers
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
@@ -13,7 +13,6 @@ from olmtool.core.rule import Fault, Skip
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.subjects import OPERATOR, Operator
 
-_TARGETS = "metadata.annotations['olm.targetNamespaces']"
 _ELECTION = re.compile(r"leader|(?<![a-z])elect", re.IGNORECASE)
 _WRITES = {"*", "create", "update", "patch", "delete"}
 
@@ -51,7 +50,7 @@ def target_namespaces_unread(operator: Operator) -> Iterator[Fault | Skip]:
     limited = [m for m in INSTALL_MODES if m in csv.supported_modes and m != "AllNamespaces"]
     if not limited or not csv.deployments:
         return
-    enough = {_TARGETS, "metadata.annotations"}
+    enough = {TARGET_NAMESPACES_FIELD, "metadata.annotations"}
     if limited == ["OwnNamespace"]:
         enough |= {"metadata.namespace", "metadata.annotations['olm.operatorNamespace']"}
     if skip := unread_field(csv, csv.install_spec["deployments"]):
@@ -60,8 +59,8 @@ def target_namespaces_unread(operator: Operator) -> Iterator[Fault | Skip]:
         yield Fault(
             f"the CSV supports {', '.join(limited)}, but no pod reads `olm.targetNamespaces`",
             csv.deployments[0].node["name"],
-            f"set an env variable such as WATCH_NAMESPACE from the `fieldPath` {_TARGETS}, "
-            "or support only AllNamespaces",
+            f"set an env variable such as WATCH_NAMESPACE from the `fieldPath` "
+            f"{TARGET_NAMESPACES_FIELD}, or support only AllNamespaces",
         )
 
 

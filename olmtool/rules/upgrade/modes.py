@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from olmtool.bundle.format import INSTALL_MODES
 from olmtool.core.findings import Aspect, Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.wording import some_of
@@ -11,7 +12,6 @@ from olmtool.rules.upgrade.manifests import operators, unread_spec
 from olmtool.upgrade.transition import Transition
 
 ALL_NAMESPACES = "AllNamespaces"
-_MODES = ("OwnNamespace", "SingleNamespace", "MultiNamespace", ALL_NAMESPACES)
 
 
 @HOP.rule("upgrade/install-mode-dropped", Severity.ERROR)
@@ -30,7 +30,7 @@ def install_mode_dropped(transition: Transition) -> Iterator[Fault | Skip]:
     old, new = (end.csv for end in operators(transition))
     gone = [mode for mode in old.supported_modes if mode and mode not in new.supported_modes]
     modes = new.spec["installModes"]
-    if dropped := [mode for mode in _MODES if mode in gone]:
+    if dropped := [mode for mode in INSTALL_MODES if mode in gone]:
         listed = (mode["supported"] for mode in modes if mode["type"].text in dropped)
         olm_v1 = {Aspect.OLM_V1} if ALL_NAMESPACES in dropped else set()
         yield Fault(
