@@ -4,6 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+from olmtool.bundle.format import MANIFEST_SUFFIXES
 from olmtool.catalog.load import load_catalog
 from olmtool.catalog.model import Catalog
 from olmtool.catalog.package_directory import CATALOGS_DIR, Hub
@@ -13,7 +14,7 @@ from olmtool.core.tree import Tree
 from olmtool.rules.subjects import Shelf
 
 _OLM_SCHEMA = re.compile(
-    r"""(?im)(?:^|[{,])\s*["']?schema["']?\s*:\s*["']?olm\.(?:package|channel|bundle|depr|templ|semver)"""
+    r"""(?im)(?:^|[{,\r])\s*["']?schema["']?\s*:\s*["']?olm\.(?:package|channel|bundle|depr|templ|semver)"""
 )
 _FILES_TO_TRY = 200
 
@@ -51,7 +52,12 @@ class CatalogSource(NamedTuple):
 
 def is_catalog_file(file: SourceFile) -> bool:
     """By its text, so that a catalog with a syntax error is still reported as one."""
-    return file.mentions("olm.") and _OLM_SCHEMA.search(file.text) is not None
+    if file.mentions("olm.") and _OLM_SCHEMA.search(file.text):
+        return True
+    # One that is no text at all can be told only by its name.
+    stem = file.name.partition(".")[0]
+    is_named_so = stem in ("catalog", "index") and file.name.endswith(MANIFEST_SUFFIXES)
+    return is_named_so and not file.text and file.error is not None
 
 
 def is_template_file(file: SourceFile) -> bool:
