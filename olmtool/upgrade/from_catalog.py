@@ -17,7 +17,7 @@ def catalog_graph(package: CatalogPackage) -> Graph:
         bundle.name: _release(bundle, bundle.name in deprecated) for bundle in package.bundles
     }
     channels = [
-        Channel(node["name"].text, tuple(map(_entry, node["entries"])), node)
+        Channel(node["name"].text, tuple(map(catalog_entry, node["entries"])), node)
         for node in sorted(package.channels, key=lambda node: node["name"].text)
     ]
     default = package.definitions[0]["defaultChannel"] if package.definitions else None
@@ -39,6 +39,6 @@ def _release(bundle: CatalogBundle, deprecated: bool) -> Release:
     )
 
 
-def _entry(node: Node) -> Entry:
+def catalog_entry(node: Node) -> Entry:
     at = EdgeNodes(node["name"], node["replaces"], node["skips"], node["skipRange"])
     return Entry(at.name.text, at.replaces.text, tuple(at.skips.texts), at.skip_range.text, at)

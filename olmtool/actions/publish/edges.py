@@ -18,7 +18,7 @@ from olmtool.core.yaml.writer import dump_yaml
 from olmtool.rules.graph_directories.release_edges import TEMPLATES_DIR
 from olmtool.sources.catalogs import lone_catalog
 from olmtool.sources.graphs import graphs_of, refuse_unread
-from olmtool.upgrade.from_directory import bundle_entry
+from olmtool.upgrade.from_directory import bundle_entry, openshift_versions
 from olmtool.upgrade.model import Graph
 from olmtool.upgrade.resolvers import Chain
 
@@ -42,7 +42,7 @@ def release_config_for(bundle: Bundle, package: PackageDirectory) -> bytes:
 
 
 def _is_meant_for(bundle: Bundle, mapping: CatalogMapping) -> bool:
-    wanted = parse_openshift_versions(bundle.annotations[format.OPENSHIFT_VERSIONS_KEY].literal)
+    wanted = openshift_versions(bundle)
     catalogs = map(parse_openshift_versions, mapping.catalogs)
     return not wanted or any(not catalog or wanted.includes(catalog.lowest) for catalog in catalogs)
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from olmtool import __version__
 from olmtool.bundle import format as names
-from olmtool.bundle.format import SCORECARD_DIR
 from olmtool.bundle.recipe import Notice
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.tree import read_file
@@ -19,7 +18,7 @@ _METRICS_MEDIA_TYPE_KEY = "operators.operatorframework.io.metrics.mediatype.v1"
 _LAYOUT_KEY = "operators.operatorframework.io.metrics.project_layout"
 _SCORECARD = {
     "operators.operatorframework.io.test.mediatype.v1": "scorecard+v1",
-    "operators.operatorframework.io.test.config.v1": f"{SCORECARD_DIR}/",
+    "operators.operatorframework.io.test.config.v1": f"{names.SCORECARD_DIR}/",
 }
 # Not a heading above those annotations: people add their own by appending to the file.
 _CONFIGURED = "# From flags or olmtool.yaml:"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from olmtool.bundle.format import CSV_KIND, SUPPORTED_KINDS
+from olmtool.bundle.grants import BINDING_KINDS, ROLE_KINDS
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
 from olmtool.core.errors import closest
@@ -15,7 +16,6 @@ from olmtool.crd.model import CRD_KIND, Gvk
 from olmtool.rules.bundle.layout import empty_first_document
 from olmtool.rules.subjects import BUNDLE, OPERATOR, Operator
 
-_RBAC_KINDS = ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
 _OWN_CERTIFICATES = "remove it: OLM issues the certificates of the CSV's webhooks"
 _WEBHOOK_IN_CSV = "declare the webhook in the CSV's `spec.webhookdefinitions` instead"
 _INSTEAD = {
@@ -97,7 +97,7 @@ def _name_faults(kind: str, node: Node) -> Iterator[Fault]:
     if not name:
         yield Fault(f"the {kind} has no name", node, "set `metadata.name`")
         return
-    if kind in _RBAC_KINDS:
+    if kind in (*ROLE_KINDS, *BINDING_KINDS):
         valid = name not in (".", "..") and "/" not in name and "%" not in name
         syntax = "a name with no `/` or `%`"
     elif kind == "Service":

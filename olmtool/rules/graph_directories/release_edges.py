@@ -13,6 +13,7 @@ from olmtool.core.rule import Fault, Skip
 from olmtool.rules.graph_directories.siblings import siblings
 from olmtool.rules.subjects import SUBMISSION, Submission
 from olmtool.upgrade.covering import covers
+from olmtool.upgrade.from_catalog import catalog_entry
 from olmtool.upgrade.model import Channel, Entry, Release
 from olmtool.upgrade.resolvers import Chain
 
@@ -94,15 +95,7 @@ def _channels_in(template: SourceFile) -> dict[str, dict[str, Entry]]:
     """A template lists its objects under `entries`; an older one is a plain stream of them."""
     objects = (node for document in template.documents for node in (document, *document["entries"]))
     return {
-        node["name"].text: {
-            item["name"].text: Entry(
-                item["name"].text,
-                item["replaces"].text,
-                tuple(item["skips"].texts),
-                item["skipRange"].text,
-            )
-            for item in node["entries"]
-        }
+        node["name"].text: {item["name"].text: catalog_entry(item) for item in node["entries"]}
         for node in objects
         if node["schema"].text == CHANNEL_SCHEMA
     }
