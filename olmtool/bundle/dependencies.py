@@ -8,7 +8,7 @@ from typing import NamedTuple
 from olmtool.core.document import Node
 from olmtool.core.errors import closest
 from olmtool.core.findings import Severity
-from olmtool.core.ranges import RangeError, parse_range
+from olmtool.core.ranges import RangeError, drops_a_word, parse_range
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.shape import ANY, STRING, ListOf, Problem, Struct, decode, describe, strings
 from olmtool.crd.cel import Verdict, check_constraint_rule
@@ -121,9 +121,8 @@ def _range_faults(node: Node) -> Iterator[Fault]:
         yield Fault(f"`{node.text}` is not a version range: {error}", node, advice)
         return
     if surprises:
-        drops_a_word = any(len(word) == 1 and word not in "<>=" for word in node.text.split())
         message = f"OLM misreads the range `{node.text}`: {'; '.join(surprises)}"
-        yield Fault(message, node, advice, None if drops_a_word else Severity.WARNING)
+        yield Fault(message, node, advice, None if drops_a_word(node.text) else Severity.WARNING)
 
 
 def check_constraint(value: Node) -> Iterator[Fault | Skip]:

@@ -73,6 +73,11 @@ def parse_range(text: str) -> Range:
     return Range(tuple(map(tuple, alternatives)), tuple(surprises))
 
 
+def drops_a_word(text: str) -> bool:
+    """Whether OLM ignores a part of the range, which is worse than its other surprises."""
+    return any(len(word) == 1 and word not in "<>=" for word in text.split())
+
+
 def _terms(piece: str, surprises: list[str]) -> list[Term]:
     parts = _OPERATOR_AND_VERSION.fullmatch(piece)
     if parts is None:

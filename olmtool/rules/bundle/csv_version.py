@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from olmtool.bundle.csv import Csv
 from olmtool.core.findings import Severity
 from olmtool.core.names import is_subdomain
-from olmtool.core.ranges import RangeError, parse_range
+from olmtool.core.ranges import RangeError, drops_a_word, parse_range
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.versions import Version, parse_version, version_text_in
 from olmtool.rules.bundle.unread import unread_field
@@ -75,9 +75,8 @@ def _range_faults(csv: Csv) -> Iterator[Fault]:
         yield Fault(f"the skip range `{node.text}` is not a version range: {error}", node, advice)
         return
     if skipped.surprises:
-        drops_a_word = any(len(word) == 1 and word not in "<>=" for word in node.text.split())
         message = f"OLM misreads the skip range `{node.text}`: {'; '.join(skipped.surprises)}"
-        yield Fault(message, node, advice, None if drops_a_word else Severity.WARNING)
+        yield Fault(message, node, advice, None if drops_a_word(node.text) else Severity.WARNING)
     elif version and skipped.contains(version):
         message = f"the skip range `{node.text}` holds the CSV's own version, {version}"
         yield Fault(message, node, f"end the range with `<{version}`", Severity.WARNING)
