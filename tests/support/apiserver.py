@@ -85,11 +85,6 @@ class ApiServer:
             if reply.status != 409:  # The server's own controllers also write to it.
                 return reply
 
-    def delete_crd(self, crd):
-        reply = self.request("DELETE", _crd_path(crd))
-        _wait_until(lambda: self.request("GET", _crd_path(crd)).status == 404, "a CRD to go")
-        return reply
-
     def delete_crds(self, crds):
         """Without waiting, for CRDs whose names will not be used again."""
         for crd in crds:

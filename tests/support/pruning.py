@@ -8,6 +8,7 @@ from olmtool.core.tree import DiskTree
 from olmtool.upgrade.from_catalog import catalog_graph
 from olmtool.upgrade.paths import Paths
 from olmtool.upgrade.resolvers import OlmV0, OlmV1
+from tests.support.channels import entries_of
 from tests.support.outside import require_program
 
 
@@ -16,17 +17,8 @@ def name(major, package="acme"):
 
 
 def entries(text, package="acme"):
-    """From `1; 2 r1; 3 r1 s2 R<3.0.0`: r is replaces, s is skips, and R is the skipRange."""
-    found = []
-    for item in text.split("; "):
-        edges, _, skip_range = item.partition(" R")
-        major, *words = edges.split()
-        entry = {"name": name(major, package)}
-        for word in words:
-            named = [name(other, package) for other in word[1:].split(",")]
-            entry |= {"replaces": named[0]} if word[0] == "r" else {"skips": named}
-        found.append(entry | ({"skipRange": skip_range} if skip_range else {}))
-    return found
+    """A channel's entries, from the notation of `tests.support.channels`."""
+    return [{k: v for k, v in e.items() if k != "version"} for e in entries_of(text, package)]
 
 
 def package_objects(package="acme", deprecated=(), **channels):
