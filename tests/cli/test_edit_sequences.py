@@ -3,7 +3,6 @@
 `remove` and `filter` strand nobody. `add` and `deprecate` may, in the two ways in `excused`.
 """
 
-import os
 import random
 import shutil
 from collections import Counter
@@ -12,9 +11,10 @@ import pytest
 
 from tests.support.bundles import PACKAGE, Draft
 from tests.support.cli import olmtool
+from tests.support.outside import FULL
 from tests.support.pruning import arrivals, assert_opm_accepts, graph_in
 
-SEQUENCES = 150 if os.environ.get("OLMTOOL_TEST_FULL") == "1" else 10
+SEQUENCES = 150 if FULL else 10
 EDITS = 20
 VERSIONS = [f"1.{minor}.0" for minor in range(EDITS + 1)]
 CHANNELS = ["stable", "fast"]

@@ -13,7 +13,7 @@ import yaml
 from olmtool.bundle.write import manifests
 from tests.support.cli import olmtool
 from tests.support.mock_github import LOGIN, refusal, running_github
-from tests.support.outside import REPOSITORY, require_program
+from tests.support.outside import FULL, REPOSITORY, require_program
 
 HUB = "k8s-operatorhub/community-operators"
 SOUND = ("1.0.0", "1.1.0", "1.2.0")
@@ -156,7 +156,7 @@ def test_three_releases_go_out_and_the_broken_one_is_refused(world, tmp_path):
 
 
 def test_a_release_killed_after_each_step_ends_as_one_that_was_not(new_world):
-    versions = SOUND if os.environ.get("OLMTOOL_TEST_FULL") == "1" else SOUND[:2]
+    versions = SOUND if FULL else SOUND[:2]
     calm = new_world("calm")
     for version in versions:
         calm.release(version)

@@ -1,7 +1,6 @@
 """The API server judges schemas made to cover every keyword, format and kind of write."""
 
 import copy
-import os
 import time
 
 import pytest
@@ -9,9 +8,10 @@ import pytest
 from olmtool.crd.admission import admit, admit_status
 from olmtool.crd.cel import Verdict, check_rule
 from tests.support.agreement import Tally, as_crd, crd_with, thing
+from tests.support.outside import FULL
 from tests.support.resources import FORMAT_SAMPLES, ResourceGenerator
 
-ROUNDS = 10 if os.environ.get("OLMTOOL_TEST_FULL") == "1" else 1
+ROUNDS = 10 if FULL else 1
 STRING, INTEGER, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
 PRESERVE = {"x-kubernetes-preserve-unknown-fields": True}
 INT_OR_STRING = {"x-kubernetes-int-or-string": True}

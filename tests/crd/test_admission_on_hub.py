@@ -1,6 +1,5 @@
 """The API server judges the hub's examples, and resources generated from the hub's CRDs."""
 
-import os
 import random
 import time
 from itertools import count
@@ -9,10 +8,9 @@ from olmtool.bundle.model import Bundle
 from olmtool.core.tree import DiskTree
 from olmtool.crd.admission import admit
 from tests.support.agreement import Tally, as_crd
-from tests.support.outside import newest_bundles
+from tests.support.outside import FULL, newest_bundles
 from tests.support.resources import ResourceGenerator
 
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
 GENERATED_FOR_EACH_CRD = 12
 BATCH = 60
 

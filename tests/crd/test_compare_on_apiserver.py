@@ -1,7 +1,6 @@
 """Silence means safe: what the old CRD keeps, a CRD with no reported change keeps whole."""
 
 import json
-import os
 import random
 import time
 from typing import NamedTuple
@@ -12,10 +11,10 @@ from olmtool.crd.admission import admit, validate_value
 from olmtool.crd.compare import compare_schemas
 from olmtool.crd.values import EMBEDDED, children
 from tests.support.agreement import as_crd, crd_with, thing
+from tests.support.outside import FULL
 from tests.support.resources import ResourceGenerator
 from tests.support.schema_changes import ROWS, record, root
 
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
 MUTATIONS, SENT = (20_000, 300) if FULL else (2000, 60)
 VALUES_EACH = 12
 

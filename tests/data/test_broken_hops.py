@@ -1,12 +1,9 @@
 """`olmtool diff` against published upgrade edges that are known to break."""
 
 import json
-import os
 
 from tests.support.cli import olmtool
-from tests.support.outside import unpacked
-
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
+from tests.support.outside import FULL, unpacked
 
 
 def test_every_recorded_fault_is_found():

@@ -1,13 +1,10 @@
 """`olmtool validate` against what the real `opm serve` and the real resolvers did."""
 
 import json
-import os
 
 from tests.support.channels import write_catalog
 from tests.support.cli import olmtool
-from tests.support.outside import require_data, unpacked
-
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
+from tests.support.outside import FULL, require_data, unpacked
 
 
 def findings_of(catalog):

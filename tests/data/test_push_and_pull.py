@@ -1,10 +1,9 @@
 """Real bundles come back from a registry as they went in."""
 
-import os
 import random
 
 from tests.support.image_commands import files_in, succeed
-from tests.support.outside import newest_bundles
+from tests.support.outside import FULL, newest_bundles
 
 IN_AN_IMAGE = ("manifests/", "metadata/", "tests/scorecard/")
 
@@ -12,7 +11,7 @@ IN_AN_IMAGE = ("manifests/", "metadata/", "tests/scorecard/")
 def test_push_then_pull_gives_the_same_files(registry, tmp_path):
     bundles = newest_bundles()
     assert len(bundles) == 172
-    if os.environ.get("OLMTOOL_TEST_FULL") != "1":
+    if not FULL:
         bundles = random.Random(1).sample(bundles, 12)
     differing = []
     for bundle in bundles:

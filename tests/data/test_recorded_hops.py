@@ -1,13 +1,10 @@
 """`olmtool graph` against the hops that the real resolvers of OLM v0 and v1 chose."""
 
 import json
-import os
 
 from tests.support.channels import write_catalog
 from tests.support.cli import olmtool
-from tests.support.outside import require_data
-
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
+from tests.support.outside import FULL, require_data
 
 
 def test_recorded_hops_are_reproduced(tmp_path):

@@ -5,7 +5,6 @@ must hold for that bundle. Run with `-s` for the counts by rule.
 """
 
 import json
-import os
 import random
 from collections import Counter
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from olmtool.core.tree import DiskTree
 from olmtool.rules.engine import check_bundle
 from olmtool.rules.selection import Selection
 from tests.rules.harness import findings_in
-from tests.support.outside import unpacked
+from tests.support.outside import FULL, unpacked
 
 SAMPLE = 12
 
@@ -99,7 +98,7 @@ EXTRAS = {
 
 def _chosen(rows):
     """A bundle for each rule that we should find, and some more."""
-    if os.environ.get("OLMTOOL_TEST_FULL") == "1":
+    if FULL:
         return rows
     rng = random.Random(0)
     rules = sorted({rule for row in rows for rule in row["rules"]} - MISSES.keys())

@@ -1,7 +1,6 @@
 """Rendering, held to what opm printed for the hub's bundles and to the hub's committed catalogs."""
 
 import json
-import os
 import random
 import subprocess
 
@@ -13,9 +12,8 @@ from olmtool.core.document import SourceFile
 from olmtool.core.tree import read_file
 from tests.support.bundles import Draft
 from tests.support.cli import olmtool
-from tests.support.outside import require_program, unpacked
+from tests.support.outside import FULL, require_program, unpacked
 
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
 IMAGES = ("--alpha-image-ref-template", "example.com/{{.Package}}:v{{.Version}}")
 
 # opm leaves these out without failing; olmtool does the same, and says so.

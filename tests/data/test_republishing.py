@@ -1,6 +1,5 @@
 """Take a real package's newest release out of the hub, and publish it again."""
 
-import os
 import shutil
 
 import pytest
@@ -13,7 +12,7 @@ from olmtool.core.versions import parse_tolerant_version
 from olmtool.core.yaml.writer import dump_yaml
 from tests.support.cli import olmtool
 from tests.support.hubs import commit_all, git, isolate_git
-from tests.support.outside import unpacked
+from tests.support.outside import FULL, unpacked
 
 QUICK = [
     "ack-s3vectors-controller",
@@ -52,7 +51,7 @@ OTHERS = [
     "kubernaut-operator",
     "layer7-operator",
 ]
-PACKAGES = QUICK + OTHERS if os.environ.get("OLMTOOL_TEST_FULL") else QUICK
+PACKAGES = QUICK + OTHERS if FULL else QUICK
 # Model-labelled: each refusal was read, and is a fault of the bundle.
 REFUSED = {
     "mercury-operator": "pipeline/field-required",

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import random
 
 from olmtool.bundle.assemble import assemble
@@ -10,7 +9,7 @@ from olmtool.bundle.csv import Csv
 from olmtool.bundle.recipe import Recipe
 from olmtool.core.errors import OlmtoolError
 from olmtool.core.tree import DiskTree
-from tests.support.outside import newest_bundles
+from tests.support.outside import FULL, newest_bundles
 
 SAMPLE = 20
 RBAC = "rbac.authorization.k8s.io"
@@ -98,7 +97,7 @@ def round_trip(directory):
 
 def test_published_bundles_come_back_the_same():
     bundles = newest_bundles()
-    if os.environ.get("OLMTOOL_TEST_FULL") != "1":
+    if not FULL:
         bundles = random.Random(0).sample(bundles, SAMPLE)
 
     outcomes = {bundle.parent.name: round_trip(bundle) for bundle in bundles}

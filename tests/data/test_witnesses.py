@@ -1,7 +1,6 @@
 """The real API server confirms the witnesses for CRDs that changed between published releases."""
 
 import json
-import os
 import random
 from collections import Counter
 from typing import NamedTuple
@@ -12,10 +11,9 @@ from olmtool.core.document import SourceFile
 from olmtool.crd.compare import compare_schemas
 from olmtool.crd.model import Crd
 from olmtool.crd.witness import find_witness
-from tests.support.outside import unpacked
+from tests.support.outside import FULL, unpacked
 from tests.support.witnesses import install_all, installable, refutation
 
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
 SAMPLE = 90
 BATCH = 50
 PROVABLE = ("type-changed", "property-removed", "required-added", "enum-narrowed")

@@ -1,5 +1,4 @@
 import json
-import os
 import random
 
 import pytest
@@ -30,7 +29,7 @@ from tests.support.crd_hops import (
     drafted,
     transition,
 )
-from tests.support.outside import newest_bundles, unpacked
+from tests.support.outside import FULL, newest_bundles, unpacked
 from tests.support.schema_changes import ROWS
 
 REFUSED = {Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1}
@@ -178,7 +177,7 @@ def test_a_crd_compared_with_itself_gives_nothing():
     operators = unpacked("hub") / "operators"
     pairs = (unpacked("recorded") / "crd-pairs.jsonl").read_text().splitlines()
     paths = {operators / json.loads(line)[end] for line in pairs for end in ("old", "new")}
-    if os.environ.get("OLMTOOL_TEST_FULL"):
+    if FULL:
         paths.update(path for bundle in newest_bundles() for path in bundle.glob("manifests/*"))
     else:
         paths = random.Random(5).sample(sorted(paths), 20)

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import random
 
 import pytest
@@ -19,9 +18,7 @@ from olmtool.rules.subjects import CRD
 from tests.rules.examples import crd_schemas, crds
 from tests.rules.examples.crd_schemas import EITHER, NAMED, SHORT, STRING, record, ruled, schema
 from tests.support.bundles import Draft
-from tests.support.outside import newest_bundles
-
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
+from tests.support.outside import FULL, newest_bundles
 
 
 def our_verdict(document):

@@ -1,7 +1,6 @@
 """A file as people save it gives the clean result, or a message that names the cause."""
 
 import json
-import os
 import random
 import subprocess
 
@@ -13,7 +12,7 @@ from olmtool.rules.engine import check_bundle
 from tests.rules.harness import findings_in
 from tests.support.bundles import ANNOTATIONS_FILE, CRD_FILE, CSV_FILE, Draft
 from tests.support.cli import olmtool
-from tests.support.outside import require_program
+from tests.support.outside import FULL, require_program
 
 FILES = (CSV_FILE, CRD_FILE, ANNOTATIONS_FILE)
 
@@ -99,7 +98,7 @@ def test_an_escaped_slash_is_fine_in_a_json_manifest_but_not_in_the_annotations(
 
 def peer_cases():
     """Every form, on one of the files."""
-    rng, count = random.Random(6), len(FILES) if os.environ.get("OLMTOOL_TEST_FULL") else 1
+    rng, count = random.Random(6), len(FILES) if FULL else 1
     return [(form, path) for form in FORMS for path in rng.sample(FILES, count)]
 
 

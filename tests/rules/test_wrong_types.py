@@ -1,12 +1,12 @@
 """Any node of any file may have any type."""
 
 import copy
-import os
 import random
 
 from olmtool.rules.engine import check_bundle
 from tests.rules.harness import findings_in
 from tests.support.bundles import CRD_FILE, CSV_FILE, Draft
+from tests.support.outside import FULL
 
 STRANGERS = [None, True, 7, 1.5, "", "text", [], ["text"], [{"a": None}], {}, {"a": ["b"]}]
 
@@ -31,7 +31,7 @@ def paths_in(value, path=()):
 
 def test_a_value_of_another_type_gives_findings_and_never_an_exception():
     rng = random.Random(2)
-    tries = len(STRANGERS) if os.environ.get("OLMTOOL_TEST_FULL") else 2
+    tries = len(STRANGERS) if FULL else 2
     for path in paths_in(rich_draft().files):
         for stranger in rng.sample(STRANGERS, tries):
             draft = rich_draft()
