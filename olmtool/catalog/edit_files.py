@@ -17,6 +17,7 @@ from olmtool.catalog.model import (
 )
 from olmtool.catalog.write import catalog_text
 from olmtool.core.document import Node, SourceFile
+from olmtool.core.rewriting import json_like, saved_like, unix_text
 from olmtool.core.yaml.round_trip import edit_yaml
 
 Json = dict[str, Any]
@@ -31,7 +32,7 @@ class FileEdit:
 
     def __init__(self, file: SourceFile) -> None:
         self.file = file
-        self.as_json = file.is_json if file.documents else file.name.endswith(".json")
+        self.as_json = file.is_json if file.documents else file.name.lower().endswith(".json")
         self._replaced: dict[int, Json | None] = {}
         self._added: list[Json] = []
 
@@ -56,11 +57,11 @@ class FileEdit:
         texts = [text if text.endswith("\n") else f"{text}\n" for _, text in parts]
         if not self.as_json:
             texts[1:] = [text if text.startswith("---") else f"---\n{text}" for text in texts[1:]]
-        return with_line_ends_of(self.file, "".join(texts))
+        return saved_like(self.file, "".join(texts))
 
     def _parts(self) -> list[tuple[Node | None, str]]:
         """Each document with its text. Text with no node holds only comments."""
-        text, nodes = unix_text(self.file), self.file.documents
+        text, nodes = unix_text(self.file.text), self.file.documents
         pieces = _json_pieces(text) if self.file.is_json else _BEFORE_DOCUMENT.split(text)
         filled = [bool(_CONTENT.search(piece)) for piece in pieces]
         if sum(filled) != len(nodes):
@@ -114,22 +115,6 @@ def pair_up(
         index = alike.index(node.value) if node.value in alike else 0
         pairs.append((node, alike.pop(index) if alike else None))
     return pairs, sorted((value for alike in waiting.values() for value in alike), key=_order)
-
-
-def unix_text(file: SourceFile) -> str:
-    return file.text.replace("\r\n", "\n")
-
-
-def with_line_ends_of(file: SourceFile, text: str) -> bytes:
-    return (text.replace("\n", "\r\n") if "\r\n" in file.text else text).encode()
-
-
-def json_like(model: str, value: Json) -> str:
-    """JSON with the indent of `model`."""
-    indented = re.search(r"\{\r?\n([ \t]+)", model)
-    if not indented:
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":")) + "\n"
-    return json.dumps(value, ensure_ascii=False, indent=indented[1]) + "\n"
 
 
 def _json_pieces(text: str) -> list[str]:

@@ -11,13 +11,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from olmtool.catalog.edit_files import Json, json_like, pair_up, unix_text, with_line_ends_of
+from olmtool.catalog.edit_files import Json, pair_up
 from olmtool.catalog.model import BUNDLE_SCHEMA, CHANNEL_SCHEMA, PACKAGE_SCHEMA, Catalog
 from olmtool.catalog.semver_template import TIERS, expand_semver
 from olmtool.catalog.shape import decode_object
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.image_reference import parse_image_reference
+from olmtool.core.rewriting import json_like, saved_like, unix_text
 from olmtool.core.versions import parse_tolerant_version, version_in_name
 from olmtool.core.yaml.round_trip import edit_yaml
 from olmtool.core.yaml.writer import dump_yaml
@@ -64,13 +65,13 @@ class EditableTemplate(ABC):
         old, new = self.file.root.value, self._document(nodes, objects)
         if new == old:
             return self
-        text = unix_text(self.file)
+        text = unix_text(self.file.text)
         if self.file.is_json:
             text = json_like(text, new)
         else:
             text = edit_yaml(text, old, new) or f"---\n{dump_yaml(new, sort_keys=False)}"
         bundles = {b["image"]: b for b in objects if b["schema"] == BUNDLE_SCHEMA and "image" in b}
-        file = SourceFile(self.file.path, with_line_ends_of(self.file, text))
+        file = SourceFile(self.file.path, saved_like(self.file, text))
         return type(self)(file, {**self.known, **bundles}, self.package)
 
 

@@ -23,6 +23,9 @@ from olmtool.sources.renderers import Chart, Kustomization
 _STDIN_NAME = "<stdin>"
 _MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 _KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_SYSTEM_PREFIXES = ("._", ".#", ".DS_Store", "Thumbs.db", "desktop.ini")
+_SYSTEM_SUFFIXES = (".swp", ".swo", ":Zone.Identifier")
+_BACKUP_SUFFIXES = ("~", "#", ".bak", ".orig")
 _PIPE_PATIENCE_SECONDS = 2.0
 
 
@@ -129,7 +132,7 @@ def _require_no_chart(directory: Path) -> None:
 
 def _read_directory(tree: DiskTree, output_dir: Path | None, found: Manifests) -> None:
     for name, is_dir in tree.entries():
-        if name in (".git", CONFIG_FILE, PROJECT_FILE):
+        if name in (".git", CONFIG_FILE, PROJECT_FILE) or _is_system_file(name):
             continue
         if is_dir:
             below = tree.subtree(name)
@@ -139,8 +142,17 @@ def _read_directory(tree: DiskTree, output_dir: Path | None, found: Manifests) -
             advice = f"use --kustomize {tree.path} to render it"
             where = Location(tree.show(name))
             found.notices.append(Notice("this kustomization was not applied", advice, where))
+        elif name.endswith(_BACKUP_SUFFIXES):
+            advice = "delete it, or give it a .yaml name if it is a manifest"
+            where = Location(tree.show(name))
+            found.notices.append(Notice("this backup copy was left out", advice, where))
         else:
             _read_found_file(tree.file(name), found)
+
+
+def _is_system_file(name: str) -> bool:
+    """What a desktop or an open editor puts beside a file. It holds nothing of the author's."""
+    return name.startswith(_SYSTEM_PREFIXES) or name.endswith(_SYSTEM_SUFFIXES)
 
 
 def _is_output(tree: DiskTree, output_dir: Path | None) -> bool:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from olmtool.actions.catalog.guard import Verdict, judge_edit
 from olmtool.bundle.model import Bundle, is_bundle
 from olmtool.bundle.recipe import Notice
-from olmtool.catalog.edit_files import FileEdit, edit_files, unix_text
+from olmtool.catalog.edit_files import FileEdit, edit_files
 from olmtool.catalog.edit_files import Json as Json
 from olmtool.catalog.edit_templates import (
     REUSE_HELP,
@@ -35,6 +35,7 @@ from olmtool.core.errors import InputError, OlmtoolError, UsageError, closest
 from olmtool.core.files import change_files, unified_diff
 from olmtool.core.findings import Finding
 from olmtool.core.names import is_dns_label
+from olmtool.core.rewriting import unix_text
 from olmtool.core.tree import DiskTree, display_path, read_file
 from olmtool.core.yaml.round_trip import comments
 from olmtool.sources.images import names_image
@@ -286,7 +287,7 @@ def _rendered_in_hub(template: Path) -> list[Path]:
 
 
 def _is_file(path: Path) -> bool:
-    return not path.is_dir() and (path.exists() or path.suffix in _FILE_SUFFIXES)
+    return not path.is_dir() and (path.exists() or path.suffix.lower() in _FILE_SUFFIXES)
 
 
 def _is_stray(file: SourceFile) -> bool:
@@ -318,9 +319,9 @@ def _require_editable(node: Node) -> None:
 
 def _lost_comments(contents: Mapping[SourceFile, bytes | None]) -> Iterator[Notice]:
     for file, content in contents.items():
-        if content is None or file.is_json or not (had := comments(unix_text(file))):
+        if content is None or file.is_json or not (had := comments(unix_text(file.text))):
             continue
-        kept = comments(content.decode().replace("\r\n", "\n"))
+        kept = comments(unix_text(content.decode("utf-8-sig")))
         if lost := Counter(had) - Counter(kept):
             message = f"the edit drops these comments: {'; '.join(lost)}"
             yield Notice(message, "put back any that still apply", file.location)

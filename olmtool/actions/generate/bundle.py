@@ -152,7 +152,7 @@ def _with_fallback_base(recipe: Recipe, directories: list[Path], found: Manifest
             Location(display_path(path)),
         )
         for directory in dict.fromkeys(directories)
-        for path in sorted(directory.glob(f"*{_BASE_SUFFIX}"))
+        for path in sorted(directory.glob(f"[!.]*{_BASE_SUFFIX}"))
     ]
     return recipe
 

@@ -121,7 +121,7 @@ def _dockerfile_of(bundle: Path, config: Config) -> Path:
         candidates += [folder / "bundle.Dockerfile", *sorted(folder.glob("bundle-*.Dockerfile"))]
     for candidate in candidates:
         manifests = Path(os.path.relpath(bundle / "manifests", candidate.parent)).as_posix()
-        words = read_file(candidate).text.split()
+        words = os.fsdecode(read_file(candidate).content).split()
         if any(word.strip('[",').removeprefix("./").rstrip("/") == manifests for word in words):
             return candidate
     raise UsageError(

@@ -166,7 +166,7 @@ def _package_name(
 def _scaffolded_bases(layout: Layout) -> list[Path]:
     if layout.kind is not Kind.KUSTOMIZE:
         return []
-    return sorted((SCAFFOLDED_MANIFESTS / "bases").glob(f"*{_BASE_SUFFIX}"))
+    return sorted((SCAFFOLDED_MANIFESTS / "bases").glob(f"[!.]*{_BASE_SUFFIX}"))
 
 
 def _base_path(layout: Layout, package: str, objects: Sequence[Node]) -> Path:

@@ -28,7 +28,9 @@ def apply_choices(inputs: Inputs, csv: Json, recipe: Recipe) -> None:
     if recipe.icon is not None:
         spec["icon"] = [icon_entry(recipe.icon)]
     if recipe.description is not None:
-        spec["description"] = recipe.description.replace("\r\n", "\n")
+        spec["description"] = re.sub(r"\r\n?", "\n", recipe.description)
+        if not recipe.description.strip():
+            inputs.warn("the description file is empty", "describe the operator in it")
     if recipe.install_modes:
         spec["installModes"] = _install_modes(recipe.install_modes)
     for key, value in recipe.csv_annotations.items():
@@ -51,12 +53,18 @@ def apply_choices(inputs: Inputs, csv: Json, recipe: Recipe) -> None:
 def icon_entry(file: SourceFile) -> Json:
     if not file.content and file.error:
         raise file.error
+    if re.match(rb"(?i)[^<]{0,64}<(?:!doctype\s+)?html\b", file.content):
+        raise InputError(
+            "the icon is a web page, not an image",
+            "download the image itself, rather than the page that shows it",
+            file.location,
+        )
     for media_type, signature in _ICON_TYPES.items():
         if signature.search(file.content):
             return {"base64data": base64.b64encode(file.content).decode(), "mediatype": media_type}
     raise InputError(
         "the icon is not a PNG, JPEG, GIF or SVG image",
-        "convert it to one of those, which are all that OperatorHub shows",
+        "convert it to one of those, which are all that OperatorHub shows; save an SVG as UTF-8",
         file.location,
     )
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Mapping
 
 _PLAIN = re.compile(r"[\w.,/:+@][-\w.,/:+@]*", re.ASCII)
-_LABEL_KEY = re.compile(r'^\s*LABEL\s+"?([^\s="]+)', re.MULTILINE | re.IGNORECASE)
 
 
 def dockerfile_text(labels: Mapping[str, str], bundle_path: str, folders: Iterable[str]) -> str:
@@ -20,15 +19,28 @@ def dockerfile_text(labels: Mapping[str, str], bundle_path: str, folders: Iterab
 
 
 def label_keys(dockerfile: str) -> list[str]:
-    """The first key of each LABEL instruction."""
-    return _LABEL_KEY.findall(dockerfile)
+    """The keys of all LABEL instructions."""
+    keys = []
+    for line in _instructions(dockerfile):
+        if line.startswith("LABEL "):
+            words = re.findall(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\S)+""", line)[1:]
+            # The old form, `LABEL key value`, sets one label.
+            pairs = words if "=" in words[0] else words[:1]
+            keys += [pair.partition("=")[0].strip("\"'") for pair in pairs]
+    return keys
 
 
 def added_instructions(dockerfile: str) -> list[str]:
-    """The lines that neither olmtool nor operator-sdk would have written."""
+    """Those that neither olmtool nor operator-sdk would have written."""
     usual = r"FROM scratch$|LABEL |COPY .*/(manifests|metadata|tests/scorecard)/?(\"\])?$"
-    lines = re.findall(r"(?m)^[A-Z]+ .*\S", dockerfile)
-    return [line for line in lines if not re.match(usual, line)]
+    return [line for line in _instructions(dockerfile) if not re.match(usual, line)]
+
+
+def _instructions(dockerfile: str) -> list[str]:
+    """Each on one line, with its keyword in capitals."""
+    joined = re.sub(r"\\[ \t]*\n", "", re.sub(r"(?m)^[ \t]*#.*\n?", "", dockerfile))
+    found = re.findall(r"(?m)^[ \t]*([A-Za-z]+)[ \t]+(\S(?:.*\S)?)", joined)
+    return [f"{keyword.upper()} {arguments}" for keyword, arguments in found]
 
 
 def _word(text: str) -> str:

@@ -15,10 +15,19 @@ _NESTED_LIST = re.compile(r"^( *)[^\s#-].*:[ ]*(?:#.*)?\n(?: *(?:#.*)?\n)*\1( *)
 
 
 def edit_yaml(text: str, old: Any, new: Any) -> str | None:
-    """The one document in `text`, which reads as `old`, changed to read as `new`.
+    """`text` with the first document that reads as `old` changed to read as `new`.
 
     None where that cannot be done in place, as when an edit would reach through an alias.
     """
+    pieces = re.split(r"(?m)^(?=(?:---|\.\.\.)(?:\s|\Z))", text)
+    for index, piece in enumerate(pieces):
+        if _reads_as(piece, old):
+            edited = _edit_document(piece, old, new)
+            return edited and "".join([*pieces[:index], edited, *pieces[index + 1 :]])
+    return None
+
+
+def _edit_document(text: str, old: Any, new: Any) -> str | None:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -27,6 +36,7 @@ def edit_yaml(text: str, old: Any, new: Any) -> str | None:
     editor = YAML()
     editor.preserve_quotes = True
     editor.width = 2**30
+    editor.explicit_start = text.startswith("---")
     editor.indent(mapping=2, sequence=offset + 2, offset=offset)
 
     def dump(document: Any) -> str:

@@ -108,7 +108,7 @@ def manifest_unparseable(bundle: Bundle) -> Iterator[Fault]:
     for file in bundle.manifest_files:
         root = file.root
         if error := file.error:
-            is_manifest = file.name.endswith((".yaml", ".yml", ".json"))
+            is_manifest = file.name.lower().endswith((".yaml", ".yml", ".json"))
             advice = error.help if is_manifest else f"{move}; otherwise {error.help}"
             yield Fault(error.message, error.location or file.location, advice)
         elif not root.present:

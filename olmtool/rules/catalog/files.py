@@ -47,7 +47,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
 def _is_foreign(file: SourceFile) -> bool:
     """Whether the file is evidently no part of a catalog, as a README is."""
     if file.error:
-        is_named_so = file.name.endswith((".yaml", ".yml", ".json"))
+        is_named_so = file.name.lower().endswith((".yaml", ".yml", ".json"))
         return bool(file.content) and not is_named_so and not file.mentions("olm.")
     keys = {key.lower() for d in file.documents for item in (d, *d) for key in item.mapping}
     return bool(file.documents) and not keys & {"schema", "package", "defaultchannel"}
@@ -64,6 +64,8 @@ def _exclusion(catalog: Catalog, pattern: str) -> str:
     for file in catalog.ignore_files:
         if json.detect_encoding(file.content) != "utf-8":
             return f"save {file.path} as UTF-8 with no byte order mark, and list `{pattern}` there"
+        if "\r" in file.text and "\n" not in file.text:
+            return f"save {file.path} with LF or CRLF line ends, and list `{pattern}` there"
     return f"move it out of the catalog, or add the line `{pattern}` to `{IGNORE_FILE}`"
 
 

@@ -4,6 +4,7 @@ A hub holds these files to a JSON Schema. Unlike Go's decoding in `core/shape.py
 case of keys, refuses null and converts no scalar.
 """
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 
 from olmtool.core.document import Node, SourceFile
@@ -17,6 +18,9 @@ def file_faults(file: SourceFile) -> Iterator[Fault]:
     """Whatever keeps the file from being one mapping, with each key once."""
     if error := file.error:
         yield Fault(error.message, error.location or file.location, error.help)
+    elif not (encoding := json.detect_encoding(file.content)).startswith("utf-8"):
+        message = f"{file.name} is saved as {encoding[:6].upper()}, which the hub cannot read"
+        yield Fault(message, file.at(1), "save the file as UTF-8")
     elif file.root.present and not isinstance(file.root.value, dict):
         yield Fault(
             f"{file.name} holds {describe(file.root)}", file.root, "write `key: value` lines"

@@ -1,11 +1,10 @@
 """Reading and replacing the `owned` list of a base CSV, with the rest of the file kept."""
 
-import codecs
-import json
 from collections import Counter
 
 from olmtool.bundle.format import CSV_KIND
 from olmtool.core.document import Node, SourceFile
+from olmtool.core.rewriting import json_like, saved_like, unix_text
 from olmtool.core.yaml.round_trip import comments, edit_yaml
 from olmtool.core.yaml.writer import dump_yaml
 from olmtool.sources.descriptors.owned import SECTIONS, Entry
@@ -36,9 +35,9 @@ def with_owned(file: SourceFile, owned: list[Entry]) -> bytes:
     definitions = csv["spec"]["customresourcedefinitions"].mapping | {"owned": owned}
     new = csv.mapping | {"spec": csv["spec"].mapping | {"customresourcedefinitions": definitions}}
     documents = [new if node is csv else node.value for node in file.documents]
+    text = unix_text(file.text)
     if file.is_json:
-        return "".join(f"{json.dumps(value, indent=2)}\n" for value in documents).encode()
-    text = file.text.replace("\r\n", "\n")
+        return saved_like(file, "".join(json_like(text, value) for value in documents))
     edited = edit_yaml(text, csv.value, new) or "---\n".join(map(dump_yaml, documents))
     # A comment that falls inside a block of text has to move out of it.
     for candidate in (_restore_comments(text, edited), _lost(text, edited) + edited):
@@ -47,8 +46,7 @@ def with_owned(file: SourceFile, owned: list[Entry]) -> bytes:
         ] == documents:
             edited = candidate
             break
-    mark = codecs.BOM_UTF8 if file.content.startswith(codecs.BOM_UTF8) else b""
-    return mark + edited.replace("\n", "\r\n" if "\r\n" in file.text else "\n").encode()
+    return saved_like(file, edited)
 
 
 def _csv(file: SourceFile) -> Node:
