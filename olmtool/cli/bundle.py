@@ -8,12 +8,12 @@ from olmtool.cli.common import LazyGroup, verbose_option
 @click.group(
     cls=LazyGroup,
     lazy={
-        "build": "olmtool.cli.bundle_image:build",
-        "pull": "olmtool.cli.bundle_image:pull",
-        "push": "olmtool.cli.bundle_image:push",
+        "build": "olmtool.cli.images:bundle_build",
+        "pull": "olmtool.cli.images:bundle_pull",
+        "push": "olmtool.cli.images:bundle_push",
         "validate": "olmtool.cli.bundle_validate:validate",
     },
 )
 @verbose_option
 def bundle() -> None:
-    """Work with one bundle."""
+    """Check one bundle, or build, push and pull its image."""

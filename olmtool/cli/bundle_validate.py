@@ -6,15 +6,14 @@ import click
 
 from olmtool.actions.check_options import CheckOptions
 from olmtool.actions.optional_validators import VALIDATORS, OptionalValidator, validate_with
-from olmtool.cli.common import COULD_NOT_RUN, FINDINGS, is_verbose, verbose_option
+from olmtool.cli.common import COULD_NOT_RUN, FINDINGS, is_verbose, note, verbose_report_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.go_flags import GoFlagsCommand
-from olmtool.cli.registry_options import registry_options
+from olmtool.cli.registry_options import is_cache_off, registry_options
 from olmtool.cli.report_options import Output, finish
 from olmtool.core.config import load_config
 from olmtool.core.errors import OlmtoolError, UsageError, closest
 from olmtool.report.text import format_error, format_table
-from olmtool.report.wording import one_line
 from olmtool.sources.images import REGISTRY_PREFIX, starts_with_registry
 
 _JSON = "json-alpha1"
@@ -26,7 +25,7 @@ _UNUSED_VALUES = {
 
 
 @click.command(cls=GoFlagsCommand)
-@click.argument("bundle", required=False)
+@click.argument("bundle", metavar="BUNDLE", required=False)
 @click.option(
     "--select-optional",
     metavar="SELECTOR",
@@ -37,28 +36,30 @@ _UNUSED_VALUES = {
     "--optional-values",
     metavar="KEY=VALUE,...",
     multiple=True,
-    help=f"{_KUBE_VERSION}=1.N is the cluster's version.",
+    help=f"Give the cluster's Kubernetes version, such as {_KUBE_VERSION}=1.30. "
+    "Other keys have no effect.",
 )
 @click.option(
     "-o",
     "--output",
+    "--format",
     type=click.Choice(["text", _JSON]),
     default="text",
-    help="The format of the report. Default: text.",
+    help="The format of the report on stdout. Default: text.",
 )
 @click.option(
     "-b",
     "--image-builder",
     type=click.Choice(["docker", "podman", "none"]),
     expose_value=False,
-    help="Accepted for operator-sdk's sake. olmtool runs no container tool.",
+    help="Has no effect: olmtool pulls an image itself.",
 )
-@click.option("--alpha-select-external", metavar="PROGRAMS", help="Not supported.")
+@click.option("--alpha-select-external", hidden=True)
 @click.option("--plugins", multiple=True, hidden=True, expose_value=False)
 @config_option
 @variant_option
 @registry_options
-@verbose_option
+@verbose_report_option
 @click.pass_context
 def validate(
     context: click.Context,
@@ -72,9 +73,15 @@ def validate(
     config: str | None,
     variant: str | None,
 ) -> None:
-    """Check one bundle, a directory or an image, with operator-sdk's flags.
+    """Check one bundle, with operator-sdk's flags.
 
-    `olmtool validate` has more formats, and takes many bundles.
+    BUNDLE is a directory or an image. `olmtool validate` has more formats, and takes many sources.
+
+    Exit codes: 0 passed, 1 findings, 2 could not run.
+
+    \b
+    Example:
+      olmtool bundle validate bundle --select-optional suite=operatorframework
     """
     if list_optional:
         click.echo(_listing())
@@ -84,7 +91,9 @@ def validate(
         _refuse_external(alpha_select_external)
         source, validators = _source(bundle), _selected(select_optional or "")
         options = CheckOptions(
-            kube_version=_kube_version(optional_values), tenancy=printed.shows_tenancy
+            kube_version=_kube_version(optional_values),
+            tenancy=printed.shows_tenancy,
+            no_cache=is_cache_off(),
         )
         report = validate_with(validators, source, options, load_config(config, variant))
     except OlmtoolError as error:
@@ -137,7 +146,7 @@ def _selected(selector: str) -> list[OptionalValidator]:
     if "," in selector:
         advice = "a comma means `and`; for several validators write 'name in (a,b)'"
     elif guess := closest(selector, labels):
-        advice = f"did you mean {guess}?"
+        advice = f"did you mean `{guess}`?"
     else:
         advice = "--list-optional lists them"
     raise UsageError(f"--select-optional {selector} matches no validator", advice)
@@ -156,5 +165,5 @@ def _kube_version(optional_values: Sequence[str]) -> str | None:
             version = value
         else:
             why = _UNUSED_VALUES.get(key, f"the only key in use is {_KUBE_VERSION}")
-            click.echo(one_line(f"note: the optional value {key} has no effect: {why}"), err=True)
+            note(f"the optional value {key} has no effect: {why}")
     return version or None

@@ -9,17 +9,17 @@ from olmtool.cli.common import LazyGroup, verbose_option
     cls=LazyGroup,
     lazy={
         "add": "olmtool.cli.catalog_edit:add",
-        "build": "olmtool.cli.catalog_image:build",
+        "build": "olmtool.cli.images:catalog_build",
         "deprecate": "olmtool.cli.catalog_edit:deprecate",
         "filter": "olmtool.cli.catalog_prune:filter_",
         "init": "olmtool.cli.catalog_edit:init",
         "list": "olmtool.cli.catalog_list:list_",
-        "pull": "olmtool.cli.catalog_image:pull",
-        "push": "olmtool.cli.catalog_image:push",
+        "pull": "olmtool.cli.images:catalog_pull",
+        "push": "olmtool.cli.images:catalog_push",
         "remove": "olmtool.cli.catalog_prune:remove",
         "render": "olmtool.cli.catalog_render:render",
     },
 )
 @verbose_option
 def catalog() -> None:
-    """Work with file-based catalogs."""
+    """Edit and render file-based catalogs, or build, push and pull their images."""

@@ -1,11 +1,13 @@
-"""What the commands that edit a catalog share."""
+"""What the commands that read or edit a catalog share."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
 
+from olmtool.cli.common import Decorator, OnePerLine
 from olmtool.core.errors import UsageError
+from olmtool.sources.images import names_image
 
 if TYPE_CHECKING:
     from olmtool.actions.catalog.change import CatalogChange
@@ -17,15 +19,35 @@ dry_run_option = click.option(
 )
 
 package_option = click.option(
-    "--package", metavar="NAME", help="The package, where the catalog has several."
+    "--package", metavar="NAME", help="The package. Default: the only one that fits."
 )
 
 reuse_option = click.option(
     "--reuse",
     metavar="CATALOG",
+    type=OnePerLine(),
     multiple=True,
-    help="For a template: a catalog rendered from it, which tells what bundle each image is.",
+    help="For a template: look up its images in this rendered catalog. Repeatable.",
 )
+
+
+TO_CSV_METADATA = "bundle-object-to-csv-metadata"
+
+
+def migrate_level_option(default: str) -> Decorator:
+    return click.option(
+        "--migrate-level",
+        type=click.Choice(["none", TO_CSV_METADATA]),
+        help="Store whole manifests (none), or only CSV metadata, as OpenShift 4.17 and later "
+        f"need. Default: {default}.",
+    )
+
+
+def editable(catalog: str) -> str:
+    if names_image(catalog):
+        advice = "get its files with `olmtool catalog pull`, and edit those"
+        raise UsageError(f"{catalog} is an image, which cannot be edited", advice)
+    return catalog
 
 
 def catalog_path(argument: str | None, config: "Config") -> str:

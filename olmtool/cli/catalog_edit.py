@@ -12,35 +12,41 @@ from olmtool.actions.catalog.deprecate import Deprecation, deprecate_in_catalog
 from olmtool.actions.catalog.init import PackageDetails, init_package, package_object
 from olmtool.catalog.write import CatalogFormat, catalog_text
 from olmtool.cli.catalog_common import (
+    TO_CSV_METADATA,
     carry_out,
     catalog_path,
     dry_run_option,
+    editable,
+    migrate_level_option,
     package_option,
     reuse_option,
 )
-from olmtool.cli.common import verbose_option
+from olmtool.cli.common import Command, names_option, verbose_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.registry_options import registry_options
 from olmtool.core.config import load_config
 from olmtool.core.errors import UsageError
 from olmtool.core.tree import read_file
-from olmtool.sources.images import REGISTRY_PREFIX, names_image, pulled_from
+from olmtool.sources.images import REGISTRY_PREFIX, pulled_from
 from olmtool.sources.resolve import open_bundle
 
-_TO_CSV_METADATA = "bundle-object-to-csv-metadata"
 
-
-@click.command()
+@click.command(cls=Command)
 @click.argument("arguments", metavar="[CATALOG] PACKAGE", nargs=-1, required=True)
-@click.option("-c", "--default-channel", metavar="NAME", help="Default: the first bundle's.")
-@click.option("--description", metavar="TEXT", help="What the package is.")
-@click.option("-d", "--description-file", metavar="FILE", help="The same, from a file.")
-@click.option("-i", "--icon", metavar="FILE", help="A PNG, JPEG, GIF or SVG image.")
+@click.option(
+    "-c",
+    "--default-channel",
+    metavar="NAME",
+    help="The package's default channel. Default: that of its first bundle.",
+)
+@click.option("--description", metavar="TEXT", help="The package's description, in Markdown.")
+@click.option("-d", "--description-file", metavar="FILE", help="Read the description from here.")
+@click.option("-i", "--icon", metavar="FILE", help="The package's icon: PNG, JPEG, GIF or SVG.")
 @click.option(
     "-o",
     "--format",
     type=click.Choice(["json", "yaml"]),
-    help="Of a new file in a directory. Default: as the other files, or else yaml.",
+    help="The format of a new file. Default: that of the other files, else yaml; on stdout, json.",
 )
 @dry_run_option
 @config_option
@@ -58,17 +64,25 @@ def init(
     config: str | None,
     variant: str | None,
 ) -> None:
-    """Start PACKAGE in CATALOG, or change its default channel, description or icon.
+    """Start a package in a catalog, or change its default channel, description or icon.
 
-    With no CATALOG, here or in olmtool.yaml, the package is printed, as by `opm init`.
+    CATALOG is a directory, a file or a basic template. Default: `catalog.path` in olmtool.yaml.
+    With neither, the package is printed, as by `opm init`.
+
+    \b
+    Example:
+      olmtool catalog init catalog acme --default-channel stable -d README.md
     """
     catalog, package = _catalog_and(arguments, "PACKAGE")
     if description_file is not None:
         if description is not None:
-            raise UsageError("there are two descriptions", "leave out --description or -d")
+            raise UsageError(
+                "--description cannot be combined with --description-file", "leave one of them out"
+            )
         description = read_file(description_file).require_text()
     elif description and os.path.isfile(description):  # which is what the flag takes in opm
-        raise UsageError(f"--description takes text, but {description} is a file", "use -d for it")
+        advice = "use -d, or --description-file, for a file"
+        raise UsageError(f"--description takes text, but {description} is a file", advice)
     details = PackageDetails(
         package, default_channel, description, None if icon is None else read_file(icon)
     )
@@ -81,38 +95,40 @@ def init(
     carry_out(lambda: init_package(opened, details), dry_run)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("arguments", metavar="[CATALOG] BUNDLE", nargs=-1, required=True)
 @click.option(
-    "--image", metavar="REF", help="The bundle's image. Default: that of a docker:// BUNDLE."
+    "--image",
+    metavar="REF",
+    help="The bundle's image, which need not be pushed yet. Default: that of a docker:// BUNDLE.",
 )
-@click.option(
+@names_option(
     "--channel",
     "--channels",
     "channels",
-    metavar="NAME",
-    multiple=True,
-    help="In place of the bundle's channels. Repeatable, or a comma list.",
+    help="The channels to add it to.",
+    default="the bundle's",
 )
 @click.option("--default-channel", metavar="NAME", help="Make this the package's default channel.")
 @click.option(
-    "--replaces", metavar="NAME", help="A name, a version, or auto for each channel's head."
+    "--replaces",
+    metavar="NAME|auto",
+    help="The release that it replaces; auto is each channel's head. Default: the CSV's.",
 )
+@names_option("--skips", help="The releases that it skips.", default="the CSV's")
 @click.option(
-    "--skips", metavar="NAME", multiple=True, help="Names or versions. Repeatable, or a comma list."
+    "--skip-range",
+    metavar="RANGE",
+    help="The versions that may upgrade straight to it, such as '>=1.0.0 <1.2.0'. "
+    "Default: the CSV's.",
 )
-@click.option("--skip-range", metavar="RANGE", help="Such as '>=1.0.0 <1.2.0'.")
 @click.option(
     "--mode",
     type=click.Choice(["replaces", "semver"]),
     default="replaces",
-    help="Take the edges from the CSV (the default), or place the bundle by its version.",
+    help="Take the edges from the CSV, or place the bundle by its version. Default: replaces.",
 )
-@click.option(
-    "--migrate-level",
-    type=click.Choice(["none", _TO_CSV_METADATA]),
-    help="For a catalog's first bundle: whole manifests (none), or CSV metadata.",
-)
+@migrate_level_option("CSV metadata; a catalog that has bundles keeps their form")
 @reuse_option
 @dry_run_option
 @config_option
@@ -131,10 +147,16 @@ def add(
     variant: str | None,
     **flags: Any,
 ) -> None:
-    """Add BUNDLE to CATALOG: a directory, a file, or a basic or semver template.
+    """Add a bundle to a catalog, with its channels and upgrade edges.
 
-    BUNDLE is a directory, docker://REF or oci:PATH. Channels and edges come from it, unless flags
-    give them. An edit that would leave the catalog invalid, or strand a user, changes no file.
+    CATALOG is a directory, a file or a template. Default: `catalog.path` in olmtool.yaml. BUNDLE
+    is a directory, docker://REF or oci:PATH. A release is given by its name or its version.
+
+    An edit that would leave the catalog invalid, or strand a user, changes no file and exits 2.
+
+    \b
+    Example:
+      olmtool catalog add catalog bundle --image quay.io/acme/bundle:v1.2.0
     """
     catalog, source = _catalog_and(arguments, "BUNDLE")
     if image is None and not source.startswith(REGISTRY_PREFIX):
@@ -147,24 +169,22 @@ def add(
     level = migrate_level or (configured.text if configured else None)
     addition = Addition(
         image=pulled_from(bundle.tree) if image is None else image,
-        channels=_split(channels),
-        skips=_split(skips) if skips else None,
-        csv_metadata=level == _TO_CSV_METADATA if level else None,
+        channels=list(filter(None, channels)),
+        skips=list(filter(None, skips)) if skips else None,
+        csv_metadata=level == TO_CSV_METADATA if level else None,
         **flags,
     )
     carry_out(lambda: add_to_catalog(path, bundle, addition), dry_run)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("catalog")
 @click.argument("bundles", metavar="[BUNDLE]...", nargs=-1)
 @package_option
-@click.option(
-    "--channel", "channels", metavar="NAME", multiple=True, help="In place of BUNDLE. Repeatable."
-)
+@names_option("--channel", "channels", help="In place of BUNDLE: these channels.")
 @click.option("--all", "everything", is_flag=True, help="In place of BUNDLE: the whole package.")
-@click.option("-m", "--message", metavar="TEXT", help="What clusters show: what to move to.")
-@click.option("--undo", is_flag=True, help="Withdraw the deprecation.")
+@click.option("-m", "--message", metavar="TEXT", help="What users are told: say what to move to.")
+@click.option("--undo", is_flag=True, help="Withdraw the deprecation, in place of --message.")
 @reuse_option
 @dry_run_option
 @registry_options
@@ -172,16 +192,28 @@ def add(
 def deprecate(
     *, catalog: str, everything: bool, undo: bool, reuse: Sequence[str], dry_run: bool, **flags: Any
 ) -> None:
-    """Deprecate bundles, channels or a package of CATALOG. BUNDLE is a name or a version."""
-    _refuse_image(catalog)
+    """Tell users to leave a bundle, a channel or a package.
+
+    CATALOG is a directory, a file or a basic template. BUNDLE is a name or a version.
+
+    \b
+    Examples:
+      olmtool catalog deprecate catalog 1.0.0 -m "Upgrade to 1.1.0"
+      olmtool catalog deprecate catalog --channel beta -m "Switch to stable"
+    """
     deprecation = Deprecation(**flags)
     if bool(deprecation.bundles) == bool(deprecation.channels or everything):
-        raise UsageError(
-            "say what to deprecate, in one way", "give BUNDLE, --channel NAME, or --all"
+        message = (
+            "BUNDLE cannot be combined with --channel or --all"
+            if deprecation.bundles
+            else "nothing says what to deprecate"
         )
-    if undo == (deprecation.message is not None):
-        raise UsageError("give either a message or --undo", "pass --message with what to move to")
-    opened = open_catalog(catalog, reuse=reuse, package=deprecation.package or "")
+        raise UsageError(message, "give BUNDLE, --channel NAME, or --all")
+    if undo and deprecation.message is not None:
+        raise UsageError("--undo cannot be combined with --message", "leave one of them out")
+    if not undo and deprecation.message is None:
+        raise UsageError("a deprecation needs a message", "pass --message with what to move to")
+    opened = open_catalog(editable(catalog), reuse=reuse, package=deprecation.package or "")
     carry_out(lambda: deprecate_in_catalog(opened, deprecation), dry_run)
 
 
@@ -190,16 +222,4 @@ def _catalog_and(arguments: Sequence[str], last: str) -> tuple[str | None, str]:
         raise UsageError(
             f"`{arguments[2]}` is one argument too many", f"give CATALOG and one {last}"
         )
-    if len(arguments) == 2:
-        _refuse_image(arguments[0])
-    return arguments[0] if len(arguments) == 2 else None, arguments[-1]
-
-
-def _refuse_image(catalog: str) -> None:
-    if names_image(catalog):
-        advice = "get its files with `olmtool catalog pull`, and edit those"
-        raise UsageError(f"{catalog} is an image, which cannot be edited", advice)
-
-
-def _split(values: Sequence[str]) -> list[str]:
-    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+    return editable(arguments[0]) if len(arguments) == 2 else None, arguments[-1]

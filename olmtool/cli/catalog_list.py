@@ -9,7 +9,7 @@ import click
 from olmtool.actions.catalog.change import EditableCatalog, open_catalog
 from olmtool.actions.catalog.contents import ListedPackage, list_catalog
 from olmtool.cli.catalog_common import catalog_path, reuse_option
-from olmtool.cli.common import verbose_option
+from olmtool.cli.common import Command, names_option, verbose_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.registry_options import registry_options
 from olmtool.core.config import load_config
@@ -20,18 +20,21 @@ from olmtool.sources.images import names_image
 _Rows = Iterator[tuple[str, ...]]
 
 
-@click.command("list")
+@click.command("list", cls=Command)
 @click.argument("catalog", required=False)
-@click.option(
-    "--package", "packages", metavar="NAME", multiple=True, help="Only this one. Repeatable."
-)
+@names_option("--package", "packages", help="List only these packages.")
 @click.option(
     "--show",
     type=click.Choice(["packages", "channels", "bundles"]),
     default="channels",
-    help="What gets a row of text. Default: channels. JSON always has everything.",
+    help="What the rows of the text are; JSON has everything. Default: channels.",
 )
-@click.option("--format", type=click.Choice(["text", "json"]), default="text")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="The format of the list. Default: text.",
+)
 @reuse_option
 @config_option
 @variant_option
@@ -47,9 +50,14 @@ def list_(
     config: str | None,
     variant: str | None,
 ) -> None:
-    """List the packages, channels and bundles of CATALOG.
+    """List the packages, channels and bundles of a catalog.
 
-    CATALOG is a directory, a file, a template, docker://REF or oci:PATH.
+    CATALOG is a directory, a file, a template, docker://REF or oci:PATH. Default: `catalog.path`
+    in olmtool.yaml.
+
+    \b
+    Example:
+      olmtool catalog list catalog --package acme --show bundles
     """
     path = catalog_path(catalog, load_config(config, variant))
     listed = list_catalog(_open(path, reuse), packages)

@@ -12,71 +12,71 @@ from olmtool.cli.catalog_common import (
     carry_out,
     catalog_path,
     dry_run_option,
+    editable,
     package_option,
     reuse_option,
 )
-from olmtool.cli.common import verbose_option
+from olmtool.cli.common import Command, names_option, verbose_option
 from olmtool.cli.config_options import config_option, variant_option
+from olmtool.cli.registry_options import registry_options
 from olmtool.core.config import load_config
 
 _default_channel_option = click.option(
-    "--default-channel", metavar="NAME", help="The new default, for when the old one goes."
+    "--default-channel", metavar="NAME", help="The new default channel, if the old one goes."
 )
 _force_option = click.option(
-    "--force", is_flag=True, help="Remove a channel's head, though its users have nowhere to go."
+    "--force", is_flag=True, help="Remove a channel's head even if its users have nowhere to go."
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("catalog")
 @click.argument("bundles", metavar="[BUNDLE]...", nargs=-1)
 @package_option
-@click.option(
-    "--channel",
-    "channels",
-    metavar="NAME",
-    multiple=True,
-    help="Remove from this channel only. Repeatable. Default: from all.",
-)
+@names_option("--channel", "channels", help="Remove only from these channels.", default="all")
 @click.option(
     "--all",
     "everything",
     is_flag=True,
-    help="In place of BUNDLE: remove each --channel whole or, with none, the --package.",
+    help="In place of BUNDLE: the whole of each --channel or, with none, of the --package.",
 )
 @_default_channel_option
 @_force_option
 @reuse_option
 @dry_run_option
+@registry_options
 @verbose_option
 def remove(*, catalog: str, reuse: Sequence[str], dry_run: bool, **flags: Any) -> None:
-    """Remove bundles, channels or a package from CATALOG.
+    """Remove bundles, channels or a package from a catalog.
 
-    BUNDLE is a name or a version. The edges are mended, so that users of a removed release, and
-    those who would have passed through it, still reach the newest one.
+    CATALOG is a directory, a file or a template. BUNDLE is a name or a version. The edges are
+    mended, so that users of a removed release, and those who would have passed through it, still
+    reach the newest one.
+
+    \b
+    Examples:
+      olmtool catalog remove catalog acme.v1.1.0
+      olmtool catalog remove catalog --channel beta --all
     """
     removal = Removal(**flags)
-    opened = open_catalog(catalog, reuse=reuse, package=removal.package or "")
+    opened = open_catalog(editable(catalog), reuse=reuse, package=removal.package or "")
     carry_out(lambda: remove_from_catalog(opened, removal), dry_run)
 
 
-@click.command("filter")
+@click.command("filter", cls=Command)
 @click.argument("catalog", required=False)
-@click.option(
-    "--package", "packages", metavar="NAME", multiple=True, help="Keep this package. Repeatable."
-)
-@click.option(
-    "--channel", "channels", metavar="NAME", multiple=True, help="Keep this channel. Repeatable."
-)
+@names_option("--package", "packages", help="Keep these packages.")
+@names_option("--channel", "channels", help="Keep these channels.")
 @click.option("--versions", metavar="RANGE", help="Keep these versions, such as '>=1.2.0 <2.0.0'.")
 @click.option("--heads-only", is_flag=True, help="Keep only the head of each channel.")
 @_default_channel_option
 @_force_option
-@click.option("--output", metavar="DIR", help="Write the result there, and leave CATALOG as it is.")
+@click.option("--output", metavar="DIR", help="Write the result here. Default: edit CATALOG.")
 @reuse_option
 @dry_run_option
 @config_option
 @variant_option
+@registry_options
 @verbose_option
 def filter_(
     *,
@@ -88,9 +88,15 @@ def filter_(
     variant: str | None,
     **flags: Any,
 ) -> None:
-    """Keep a part of CATALOG, and remove the rest.
+    """Keep a part of a catalog, and remove the rest.
 
-    The edges are mended, so that users of a removed release still reach the newest one.
+    CATALOG is a directory, a file or a template. Default: `catalog.path` in olmtool.yaml. The
+    edges are mended, so that users of a removed release still reach the newest one.
+
+    \b
+    Example:
+      olmtool catalog filter catalog --package acme --heads-only --output small
     """
-    opened = open_catalog(catalog_path(catalog, load_config(config, variant)), reuse=reuse)
+    path = editable(catalog_path(catalog, load_config(config, variant)))
+    opened = open_catalog(path, reuse=reuse)
     carry_out(lambda: filter_catalog(opened, Filter(**flags), output), dry_run)

@@ -7,6 +7,7 @@ import click
 from olmtool.actions.catalog.render import RenderOptions, render_catalog, write_catalog
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.write import catalog_text
+from olmtool.cli.catalog_common import TO_CSV_METADATA, migrate_level_option, reuse_option
 from olmtool.cli.common import verbose_option
 from olmtool.cli.go_flags import GoFlagsCommand
 from olmtool.cli.registry_options import registry_options
@@ -14,7 +15,6 @@ from olmtool.core.errors import UsageError
 from olmtool.report.generation import format_notice
 
 _FORMATS = ("json", "yaml")
-_TO_CSV_METADATA = "bundle-object-to-csv-metadata"
 
 
 @click.command(cls=GoFlagsCommand)
@@ -23,15 +23,12 @@ _TO_CSV_METADATA = "bundle-object-to-csv-metadata"
     "-o",
     "--format",
     type=click.Choice(_FORMATS),
-    help="Default: json, or yaml if --output ends in .yaml or .yml.",
+    help="The format of the catalog. Default: yaml for an --output that ends in .yaml or .yml, "
+    "else json.",
 )
-@click.option("--output", metavar="FILE", help="Write here, once all is rendered, not to stdout.")
-@click.option(
-    "--migrate-level",
-    type=click.Choice(["none", _TO_CSV_METADATA]),
-    help="Whole manifests (none, the default), or CSV metadata, which OpenShift 4.17+ needs.",
-)
-@click.option("--migrate", is_flag=True, help=f"Short for --migrate-level {_TO_CSV_METADATA}.")
+@click.option("--output", metavar="FILE", help="Write the result here. Default: stdout.")
+@migrate_level_option("none")
+@click.option("--migrate", is_flag=True, help=f"Short for --migrate-level {TO_CSV_METADATA}.")
 @click.option(
     "--image-ref-template",
     "--alpha-image-ref-template",
@@ -39,12 +36,7 @@ _TO_CSV_METADATA = "bundle-object-to-csv-metadata"
     default="",
     help="The image of each bundle directory, from {{.Package}}, {{.Name}} and {{.Version}}.",
 )
-@click.option(
-    "--reuse",
-    metavar="CATALOG",
-    multiple=True,
-    help="Take a template's images from this rendered catalog. Repeatable.",
-)
+@reuse_option
 @registry_options
 @verbose_option
 def render(
@@ -62,12 +54,19 @@ def render(
     template, an image (REF, docker://REF or oci:PATH), git:REV[:PATH], or - for stdin. An `image`
     in a template is pulled, unless --reuse has it or it is the path of a bundle directory, from
     the template's folder. The result is not validated.
+
+    \b
+    Examples:
+      olmtool catalog render quay.io/acme/bundle:v1.2.0 -o yaml
+      olmtool catalog render template.yaml --output catalog/acme/catalog.yaml
     """
     if migrate and migrate_level == "none":
-        raise UsageError("--migrate contradicts --migrate-level none", "give only one of them")
+        raise UsageError(
+            "--migrate cannot be combined with --migrate-level none", "leave one of them out"
+        )
     if output in _FORMATS:  # in opm, --output is the long form of -o
         format, output = output, None
-    options = RenderOptions(migrate or migrate_level == _TO_CSV_METADATA, image_ref_template, reuse)
+    options = RenderOptions(migrate or migrate_level == TO_CSV_METADATA, image_ref_template, reuse)
     objects = render_catalog(sources, options, _warn, sys.stdin.buffer if sys.stdin else None)
     is_yaml = format == "yaml" if format else (output or "").endswith((".yaml", ".yml"))
     text = catalog_text(objects, "yaml" if is_yaml else "json")

@@ -9,7 +9,7 @@ from click.shell_completion import (
     ZshComplete,
 )
 
-from olmtool.cli.common import COMPLETION_VARIABLE
+from olmtool.cli.common import COMPLETION_VARIABLE, Command, verbose_option
 from olmtool.core.errors import UsageError
 
 
@@ -38,8 +38,9 @@ class _Fish(_OrFiles, FishComplete):
 _SHELLS: dict[str, type[ShellComplete]] = {"bash": _Bash, "zsh": _Zsh, "fish": _Fish}
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("shell", type=click.Choice(list(_SHELLS)))
+@verbose_option
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
     """Print the script that completes olmtool's commands in a shell.

@@ -5,9 +5,9 @@ import click
 config_option = click.option(
     "--config",
     metavar="FILE",
-    help="The settings file. Default: olmtool.yaml, if there is one.",
+    help="Read the settings from this file. Default: olmtool.yaml, if there is one.",
 )
 
 variant_option = click.option(
-    "--variant", metavar="NAME", help="Apply these named overrides from the settings file."
+    "--variant", metavar="NAME", help="Apply this variant from the settings file."
 )

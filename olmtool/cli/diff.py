@@ -5,19 +5,21 @@ from typing import Any
 import click
 
 from olmtool.actions.diff import compare as action
+from olmtool.cli.common import Command, OnePerLine
 from olmtool.cli.registry_options import registry_options
-from olmtool.cli.report_options import finish, read_report_options, report_options
+from olmtool.cli.report_options import REPORT_HEADINGS, finish, read_report_options, report_options
 
 
-@click.command()
+@click.command(cls=Command, headings=REPORT_HEADINGS)
 @click.argument("old")
 @click.argument("new")
 @click.option(
     "--resources",
     metavar="PATH",
+    type=OnePerLine(),
     multiple=True,
-    help="Your own resources, as `kubectl get -o yaml` prints them: a file or a directory. "
-    "Says which the upgrade would block on, reject or prune. Repeatable.",
+    help="Also say which of your own resources the upgrade would block on, reject or prune. "
+    "A file or directory of what `kubectl get -o yaml` prints. Repeatable.",
 )
 @report_options
 @registry_options
@@ -27,6 +29,13 @@ def diff(old: str, new: str, resources: tuple[str, ...], **flags: Any) -> None:
     OLD and NEW are two bundles or two files of CRDs, on disk or as git:REV[:PATH], or bundle
     images as docker://REF or oci:PATH. The report reads as release notes, and ends with a verdict
     and the smallest version bump that fits.
+
+    Exit codes: 0 passed, 1 findings, 2 could not run.
+
+    \b
+    Examples:
+      olmtool diff git:v1.1.0 bundle
+      olmtool diff old-crds.yaml new-crds.yaml --resources backups.yaml
     """
     options, config, output = read_report_options(flags)
     finish(action.diff(old, new, options, config, resources), output)

@@ -1,7 +1,6 @@
 """`olmtool generate bundle`."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -10,7 +9,7 @@ from click.core import ParameterSource
 from olmtool.actions.bundle_options import BundleOptions
 from olmtool.actions.generate.bundle import Generation, generate_bundle
 from olmtool.bundle.write import Plan, manifest_stream
-from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
+from olmtool.cli.common import COMMA_LIST, FINDINGS, Decorator, OnePerLine, is_verbose, verbose_to
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.go_flags import GoFlagsCommand
 from olmtool.cli.registry_options import registry_options
@@ -21,77 +20,104 @@ from olmtool.report.generation import format_files, format_kept, format_notice, 
 
 _INPUT_FLAGS = ("input", "input_dir", "deploy_dir", "kustomize", "helm")
 
-_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+_HEADINGS = {
+    "--input": "Input",
+    "--base-csv": "The CSV",
+    "--replaces": "Upgrades",
+    "--channels": "Metadata",
+    "--output-dir": "Output",
+}
 
 
-class _OnePerLine(click.types.StringParamType):
-    # Click would split a variable at every space, which an annotation or a path may hold.
-    def split_envvar_value(self, rv: str) -> list[str]:
-        return [line for line in rv.splitlines() if line]
-
-
-def _one(flag: str, metavar: str, help: str) -> _Decorator:
+def _one(flag: str, metavar: str, help: str) -> Decorator:
     return click.option(flag, metavar=metavar, help=help)
 
 
-def _many(flag: str, metavar: str, help: str) -> _Decorator:
+def _many(flags: str, metavar: str, help: str) -> Decorator:
     return click.option(
-        flag, metavar=metavar, type=_OnePerLine(), multiple=True, help=f"{help} Repeatable."
+        *flags.split(), metavar=metavar, type=OnePerLine(), multiple=True, help=help
     )
 
 
-@click.command(cls=GoFlagsCommand)
-@click.option("-v", "--version", metavar="VERSION", help="The release's semantic version.")
+@click.command(cls=GoFlagsCommand, headings=_HEADINGS)
+@click.option("-v", "--version", metavar="VERSION", help="The release's version, such as 1.2.0.")
 @_one("--package", "NAME", "The package. Default: projectName in PROJECT.")
-@_many("--input", "PATH", "A file or directory of manifests, or - for stdin.")
+@_many("--input", "PATH", "A file or directory of manifests, or - for stdin. Repeatable.")
 @_one("--kustomize", "DIR", "Render this directory with kustomize.")
-@_one("--helm", "CHART", "Render this chart with helm.")
-@_many("--values", "FILE", "A values file for the chart.")
-@_many("--set", "KEY=VALUE", "A value for the chart.")
-@_one("--helm-namespace", "NAME", "The namespace to render for. Default: default.")
-@_one("--helm-release", "NAME", "The release name. Default: the package.")
-@_one("--input-dir", "DIR", "The same as --input.")
-@_one("--deploy-dir", "DIR", "The same as --input.")
-@_one("--crds-dir", "DIR", "Take the CRDs from here instead of from the input.")
-@_one("--base-csv", "FILE", "The ClusterServiceVersion to start from.")
-@_one("--kustomize-dir", "DIR", "Where bases/ is. Default: config/manifests.")
-@_many("--extra-service-accounts", "NAMES", "More accounts whose roles go into the CSV.")
+@_one("--helm", "CHART", "Render this chart with Helm.")
+@_many("--values", "FILE", "A values file for the chart. Repeatable.")
+@_many("--set", "KEY=VALUE", "A value for the chart. Repeatable.")
+@_one("--helm-namespace", "NAME", "The namespace to render the chart for. Default: default.")
+@_one("--helm-release", "NAME", "The name of the Helm release. Default: the package.")
+@_one("--input-dir", "DIR", "operator-sdk's name for --input.")
+@_one("--deploy-dir", "DIR", "operator-sdk's older name for --input.")
+@_one("--crds-dir", "DIR", "Take the CRDs from here, in place of those in the input.")
+@_one(
+    "--base-csv",
+    "FILE",
+    "The ClusterServiceVersion (CSV) to start from. Default: one in the input, else in bases/.",
+)
+@_one("--kustomize-dir", "DIR", "Where bases/ is. Default: --kustomize, else config/manifests.")
 @_many(
-    "--image", "[NAME=]REF", "The image of the manager, or of a container, variable or repository."
+    "--extra-service-accounts", "NAMES", f"More accounts whose roles go into the CSV. {COMMA_LIST}"
+)
+@_many(
+    "--image",
+    "[NAME=]REF",
+    "The operator's image, or that of the container, variable or repository NAME. Repeatable.",
 )
 @click.option(
     "--use-image-digests/--no-use-image-digests",
     default=None,
     help="Pin every image to the digest that its registry gives.",
 )
-@_many("--patch", "FILE", "A merge patch or RFC 6902 patch for the CSV.")
-@_one("--icon", "FILE", "The CSV's icon.")
+@_many("--patch", "FILE", "A merge patch or RFC 6902 patch for the CSV. Repeatable.")
+@_one("--icon", "FILE", "The CSV's icon: PNG, JPEG, GIF or SVG.")
 @_one("--description-file", "FILE", "The CSV's description, in Markdown.")
-@_one("--replaces", "NAME", "The CSV that this release replaces; `auto` is its channel's head.")
-@_one("--against", "SOURCE", "What is published, for --replaces auto.")
-@_many("--skips", "NAMES", "CSVs that this release skips.")
-@_one("--skip-range", "RANGE", "Versions that may upgrade straight to this release.")
-@_many("--csv-annotation", "KEY=VALUE", "An annotation on the CSV.")
-@_many("--channels", "NAMES", "The bundle's channels. Default: alpha.")
+@_many("--csv-annotation", "KEY=VALUE", "An annotation on the CSV. Repeatable.")
+@_one(
+    "--replaces",
+    "NAME|auto",
+    "The release that this one replaces, by name or version; auto is its channel's head.",
+)
+@_one("--against", "SOURCE", "What is published, where --replaces auto finds the head.")
+@_many("--skips", "NAMES", f"The releases that this one skips. {COMMA_LIST}")
+@_one(
+    "--skip-range",
+    "RANGE",
+    "The versions that may upgrade straight to this one, such as '>=1.0.0 <1.2.0'.",
+)
+@_many("--channels --channel", "NAMES", f"The bundle's channels. {COMMA_LIST} Default: alpha.")
 @_one("--default-channel", "NAME", "The package's default channel.")
-@_one("--openshift-versions", "RANGE", "Such as v4.12, =v4.12 or v4.12-v4.16.")
-@_many("--bundle-annotation", "KEY=VALUE", "An annotation on the bundle, and an image label.")
-@_one("--output-dir", "DIR", "Where the bundle goes. Default: bundle.")
-@_one("--dockerfile", "FILE", "Where the Dockerfile goes. Default: bundle.Dockerfile.")
+@_one(
+    "--openshift-versions",
+    "RANGE",
+    "The OpenShift releases that get it: v4.12 (that and later), =v4.12 or v4.12-v4.16.",
+)
+@_many("--bundle-annotation", "KEY=VALUE", "An annotation and image label. Repeatable.")
+@_one("--output-dir", "DIR", "Write the bundle here. Default: bundle.")
+@_one("--dockerfile", "FILE", "Write the Dockerfile here. Default: bundle.Dockerfile.")
 @click.option("--manifests/--no-manifests", default=None, help="Write only manifests/.")
-@click.option("--metadata/--no-metadata", default=None, help="Write only metadata and Dockerfile.")
 @click.option(
-    "--overwrite/--no-overwrite", default=True, help="Replace existing metadata (default)."
+    "--metadata/--no-metadata", default=None, help="Write only metadata/ and the Dockerfile."
+)
+@click.option(
+    "--overwrite/--no-overwrite",
+    default=True,
+    help="Replace metadata and a Dockerfile that exist. Default: yes.",
 )
 @click.option("--clean/--no-clean", help="Also remove files that olmtool did not write.")
-@click.option("--check/--no-check", help="Write nothing; print a diff and exit 1 if out of date.")
+@click.option(
+    "--check/--no-check",
+    help="Write nothing; print a diff and exit 1 if the bundle is out of date.",
+)
 @click.option("--stdout", is_flag=True, help="Print the manifests instead of writing them.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
 # operator-sdk takes this on every command, and it has no bearing on a bundle.
 @click.option("--plugins", multiple=True, hidden=True, expose_value=False)
 @config_option
 @variant_option
-@verbose_option
+@verbose_to("Name every input object, with what became of it.")
 @registry_options
 @click.pass_context
 def bundle(
@@ -108,7 +134,14 @@ def bundle(
     """Generate a bundle from an operator's manifests.
 
     They come from --kustomize, --helm or --input, else from what olmtool.yaml names, else from
-    stdin. NAMES is a comma list. A switch also takes a value, as in --overwrite=false.
+    stdin. Most flags are keys of olmtool.yaml too. A switch also takes a value, as in
+    --overwrite=false.
+
+    \b
+    Examples:
+      olmtool generate bundle --kustomize config/manifests --version 1.2.0
+      olmtool generate bundle --helm chart --package acme --version 1.2.0
+      olmtool generate bundle --version 1.2.0 --check
     """
     if stdout and (check or flags["output_dir"]):
         other = "--check" if check else "--output-dir"

@@ -6,18 +6,21 @@ import click
 
 from olmtool.actions.generate.install import InstallOptions, generate_install
 from olmtool.bundle.format import INSTALL_MODES
-from olmtool.cli.common import verbose_option
+from olmtool.cli.common import Command, names_option, note, say, verbose_option
 from olmtool.cli.config_options import config_option, variant_option
+from olmtool.cli.registry_options import registry_options
 from olmtool.core.config import load_config
 from olmtool.core.files import write_file
-from olmtool.report.wording import one_line
 from olmtool.upgrade.model import Olm
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("bundle", required=False)
 @click.option(
-    "--catalog-image", metavar="REF", required=True, help="The catalog that has the release."
+    "--catalog-image",
+    metavar="REF",
+    required=True,
+    help="The image of the catalog that has the release.",
 )
 @click.option(
     "--olm",
@@ -34,25 +37,26 @@ from olmtool.upgrade.model import Olm
 @click.option(
     "--install-mode",
     type=click.Choice(INSTALL_MODES),
-    help="Default: what the targets imply; with none, AllNamespaces, else OwnNamespace.",
+    help="What the operator watches. Default: what --target-namespace implies; without it, "
+    "AllNamespaces if the CSV supports that, else OwnNamespace.",
 )
-@click.option(
+@names_option(
     "--target-namespace",
     "target_namespaces",
-    metavar="NAME",
-    multiple=True,
-    help="A namespace for the operator to watch. Repeatable.",
+    help="The namespaces for the operator to watch.",
 )
 @click.option(
     "--channel",
     metavar="NAME",
-    help="Default: the bundle's default channel if it is in it, else its first.",
+    help="The channel to follow. Default: the default channel if the bundle is in it, else "
+    "the bundle's first.",
 )
 @click.option(
     "--approval",
     type=click.Choice(["Automatic", "Manual"], case_sensitive=False),
     default="Automatic",
-    help="Automatic follows the channel. Manual installs this release and waits before upgrades.",
+    help="Follow the channel, or install this release and wait before each upgrade. "
+    "Default: automatic.",
 )
 @click.option(
     "--extract-content",
@@ -69,9 +73,12 @@ from olmtool.upgrade.model import Olm
     default=True,
     help="OLM v1: include an account with the rights to install the bundle. Default: yes.",
 )
-@click.option("-o", "--output", metavar="FILE", default="-", help="Default: standard output.")
+@click.option(
+    "-o", "--output", metavar="FILE", default="-", help="Write the result here. Default: stdout."
+)
 @config_option
 @variant_option
+@registry_options
 @verbose_option
 def install(
     *,
@@ -83,10 +90,17 @@ def install(
     variant: str | None,
     **flags: Any,
 ) -> None:
-    """Print what a cluster applies to install BUNDLE (default: ./bundle) from a catalog.
+    """Print what a cluster applies to install a release from a catalog.
 
     For OLM v0: a Namespace, CatalogSource, OperatorGroup and Subscription. For OLM v1: a
     Namespace, ClusterCatalog, installer account and ClusterExtension.
+
+    BUNDLE is a directory, docker://REF or oci:PATH. Default: the bundle that `generate bundle`
+    writes.
+
+    \b
+    Example:
+      olmtool generate install --catalog-image quay.io/acme/catalog:latest
     """
     options = InstallOptions(olm=Olm(olm), manual_approval=approval == "Manual", **flags)
     result = generate_install(bundle, options, load_config(config, variant))
@@ -94,6 +108,6 @@ def install(
         click.echo(result.text, nl=False)
     else:
         write_file(output, result.text)
-        click.echo(f"wrote {output}", err=True)
-    for note in result.notes:
-        click.echo(f"note: {one_line(note)}", err=True)
+        say(f"wrote {output}")
+    for text in result.notes:
+        note(text)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from olmtool.actions.generate.base import Listing, Maintainer, generate_base
-from olmtool.cli.common import verbose_option
+from olmtool.cli.common import LazyGroup, note, say, verbose_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.go_flags import GoFlagsCommand
 from olmtool.core.config import load_config
@@ -16,31 +16,35 @@ from olmtool.report.generation import format_notice
 _DIRECTORY = click.Path(file_okay=False, path_type=Path)
 
 
-@click.group()
+@click.group(cls=LazyGroup, lazy={"manifests": f"{__name__}:manifests"})
 @verbose_option
 def kustomize() -> None:
     """Generate the kustomize files that a bundle is built from."""
 
 
-@kustomize.command(cls=GoFlagsCommand)
-@click.option("--package", metavar="NAME", help="Default: from olmtool.yaml, else from PROJECT.")
+@click.command(cls=GoFlagsCommand)
+@click.option("--package", metavar="NAME", help="The package. Default: projectName in PROJECT.")
 @click.option(
     "--input-dir",
+    metavar="DIR",
     type=_DIRECTORY,
     help="Where bases/ has the existing base CSV. Default: config/manifests.",
 )
 @click.option(
     "--output-dir",
+    metavar="DIR",
     type=_DIRECTORY,
-    help="Where to write bases/ and kustomization.yaml. Default: config/manifests.",
+    help="Write bases/ and kustomization.yaml here. Default: config/manifests.",
 )
 @click.option(
     "--apis-dir",
+    metavar="DIR",
     type=_DIRECTORY,
     help="Where the Go types with the descriptor markers are. Default: api, else apis.",
 )
 @click.option(
     "--from-crds",
+    metavar="PATH",
     type=click.Path(exists=True, path_type=Path),
     help="Fill in missing descriptions and descriptors from the CRDs here, not from Go types.",
 )
@@ -49,7 +53,7 @@ def kustomize() -> None:
     default=True,
     help="Ask for the details of a new base. Default: yes, on a terminal.",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Do not list the files written.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
 @config_option
 @variant_option
 @verbose_option
@@ -69,6 +73,11 @@ def manifests(
 
     Descriptors come from the markers on the Go types. The base is rewritten only when they
     change, and keeps its comments.
+
+    \b
+    Examples:
+      olmtool generate kustomize manifests
+      olmtool generate kustomize manifests --from-crds config/crd/bases
     """
     can_ask = interactive and all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
     settings = load_config(config, variant)
@@ -77,12 +86,12 @@ def manifests(
         package, input_dir, output_dir, settings, ask, apis_dir=apis_dir, from_crds=from_crds
     )
     for path in () if quiet else base.written:
-        click.echo(f"wrote {display_path(path)}", err=True)
+        say(f"wrote {display_path(path)}")
     # Even with --quiet, which the scaffolded Makefile always passes.
     for notice in base.notices:
         click.echo(format_notice(notice), err=True)
     if base.is_new:
-        click.echo(f"note: {display_path(base.path)} is new: replace its placeholders", err=True)
+        note(f"{display_path(base.path)} is new: replace its placeholders")
 
 
 def _ask() -> Listing:

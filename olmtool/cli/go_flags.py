@@ -2,8 +2,11 @@
 
 import click
 
+from olmtool.cli.common import Command
+from olmtool.core.errors import UsageError
 
-class GoFlagsCommand(click.Command):
+
+class GoFlagsCommand(Command):
     """Takes `--flag=true` and `--flag=false` for every switch, and `-v=VALUE`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -23,8 +26,15 @@ class GoFlagsCommand(click.Command):
             elif not option.is_flag:
                 given = value if equals else next(remaining, None)
                 respelt += [name] if given is None else [name, given]
-            elif not equals or click.BOOL.convert(value, option, ctx):
+            elif not equals or _is_true(name, value):
                 respelt.append(name)
             else:
                 respelt += option.secondary_opts[:1]
         return super().parse_args(ctx, respelt)
+
+
+def _is_true(flag: str, value: str) -> bool:
+    try:
+        return bool(click.BOOL.convert(value, None, None))
+    except click.BadParameter:
+        raise UsageError(f"{flag} cannot be `{value}`", "give it true, false or no value") from None

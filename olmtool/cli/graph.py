@@ -3,14 +3,13 @@
 import click
 
 from olmtool.actions import graph as action
-from olmtool.cli.common import verbose_option
-from olmtool.cli.registry_options import registry_options
-from olmtool.core.errors import InputError
+from olmtool.cli.common import Command, names_option, note, verbose_option
+from olmtool.cli.registry_options import is_cache_off, registry_options
+from olmtool.core.errors import InputError, UsageError
 from olmtool.core.findings import Severity
 from olmtool.core.openshift import OpenShiftRelease, parse_openshift_versions
 from olmtool.report import graph_diagram, graph_json, graph_text
 from olmtool.report.text import format_diagnostic
-from olmtool.report.wording import one_line
 from olmtool.upgrade.model import Olm
 from olmtool.upgrade.view import GraphView
 
@@ -27,10 +26,10 @@ def _release(_: click.Context, __: click.Parameter, text: str | None) -> OpenShi
         return None
     if only := parse_openshift_versions(f"={text}"):
         return only.lowest
-    raise click.BadParameter(f"{text!r} is no OpenShift release; write it as in 4.18")
+    raise UsageError(f"--openshift {text} is not an OpenShift release", "write it like 4.18")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("source")
 @click.option(
     "--from",
@@ -44,19 +43,19 @@ def _release(_: click.Context, __: click.Parameter, text: str | None) -> OpenShi
     default="text",
     help="The format of the graph. Default: text.",
 )
-@click.option("--package", metavar="NAME", multiple=True, help="Only this package. Repeatable.")
-@click.option("--channel", metavar="NAME", multiple=True, help="Only this channel. Repeatable.")
+@names_option("--package", help="Show only these packages.")
+@names_option("--channel", help="Show only these channels.")
 @click.option(
     "--olm",
     type=click.Choice([olm.value for olm in Olm]),
     multiple=True,
-    help="Only this OLM. Default: both.",
+    help="Show only this OLM. Default: both.",
 )
 @click.option(
     "--openshift",
     metavar="4.N",
     callback=_release,
-    help="The graph of this OpenShift release. Default: the newest.",
+    help="Show the graph of this OpenShift release. Default: the newest.",
 )
 @registry_options
 @verbose_option
@@ -74,10 +73,15 @@ def graph(
     SOURCE is a catalog, a package directory, a hub checkout, git:REV[:PATH], docker://REF or
     oci:PATH. START is a version, a bundle's name, or NAME=VERSION for a bundle that the source no
     longer has. A broken graph is shown too, with exit code 0: `olmtool validate` is the judge.
+
+    \b
+    Examples:
+      olmtool graph catalog --from 1.4.2
+      olmtool graph operators/acme --format html > graph.html
     """
     olms = tuple(map(Olm, olm))
     options = action.GraphOptions(reserved_words["from"], package, channel, olms, openshift)
-    views = action.graph(source, options, _warn_unread, _note)
+    views = action.graph(source, options, _warn_unread, note)
     click.echo(_as_html(source, views) if format == "html" else _FORMATS[format](views))
 
 
@@ -88,14 +92,10 @@ def _as_html(source: str, views: list[GraphView]) -> str:
     from olmtool.core.config import load_config
     from olmtool.report.html import format_html, narrowed_to
 
-    report = validate([source], CheckOptions(graphs=True), load_config())
+    report = validate([source], CheckOptions(graphs=True, no_cache=is_cache_off()), load_config())
     return format_html(narrowed_to(report, views))
 
 
 def _warn_unread(error: InputError) -> None:
     message = f"the graph may be incomplete: {error.message}"
     click.echo(format_diagnostic(Severity.WARNING, message, error.location, error.help), err=True)
-
-
-def _note(text: str) -> None:
-    click.echo(f"note: {one_line(text)}", err=True)

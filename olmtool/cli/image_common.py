@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,10 +12,19 @@ from olmtool.actions.check_options import CheckOptions
 from olmtool.actions.image.build import Built
 from olmtool.actions.image.options import ImageOptions, image_names, parse_labels, parse_platforms
 from olmtool.actions.image.pull import Kind, pull_image
-from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
+from olmtool.cli.common import (
+    FINDINGS,
+    OnePerLine,
+    is_verbose,
+    note,
+    say,
+    together,
+    verbose_option,
+    verbose_report_option,
+)
 from olmtool.cli.config_options import config_option, variant_option
-from olmtool.cli.registry_options import print_note
-from olmtool.cli.report_options import target_option
+from olmtool.cli.registry_options import is_cache_off
+from olmtool.cli.report_options import checked_target_option
 from olmtool.core.config import Config, load_config
 from olmtool.core.errors import UsageError
 from olmtool.core.findings import Report
@@ -23,54 +32,56 @@ from olmtool.core.image_reference import ImageReference
 from olmtool.oci.image import Artifact, images_in
 from olmtool.oci.media_types import FAMILIES
 from olmtool.report.formats import format_report
-from olmtool.report.wording import count, one_line, totals
+from olmtool.report.wording import count, totals
 
 Flags = dict[str, Any]
-_Command = Callable[..., None]
 _Result = TypeVar("_Result")
-
-
-def _together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
-    def decorate(command: _Command) -> _Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
 
 
 _format_option = click.option(
     "--format",
     type=click.Choice(["text", "json"]),
     default="text",
-    help="What stdout gets. Default: text, which is the digest alone.",
+    help="The format of the result on stdout. Default: text, which is the digest alone.",
 )
 
-no_cache_option = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
-
-image_options = _together(
-    click.option("-t", "--tag", metavar="TAG", multiple=True, help="Another tag. Repeatable."),
-    click.option("--label", metavar="KEY=VALUE", multiple=True, help="Another label. Repeatable."),
+image_options = together(
+    click.option(
+        "-t",
+        "--tag",
+        metavar="TAG",
+        multiple=True,
+        help="Another tag in REF's repository. Repeatable.",
+    ),
+    click.option(
+        "--label",
+        metavar="KEY=VALUE",
+        type=OnePerLine(),
+        multiple=True,
+        help="Another label on the image. Repeatable.",
+    ),
     click.option(
         "--platform",
         metavar="OS/ARCH",
         multiple=True,
-        help="Repeatable. Default: each of the base's, or linux/amd64 without a base.",
+        help="The platforms to build for. Repeatable, or a comma list. "
+        "Default: each of a catalog's base, else "
+        "linux/amd64.",
     ),
     click.option(
         "--media-types",
         type=click.Choice(list(FAMILIES)),
-        help="Default: the base's, or docker without a base.",
+        help="The image's media types. Default: those of a catalog's base, else docker.",
     ),
     click.option("--no-validate", is_flag=True, help="Do not validate DIR first."),
-    target_option,
+    checked_target_option,
     _format_option,
     config_option,
     variant_option,
-    verbose_option,
+    verbose_report_option,
 )
 
-destination_options = _together(
+destination_options = together(
     click.option(
         "-o",
         "--output",
@@ -81,12 +92,11 @@ destination_options = _together(
     click.option("--load", is_flag=True, help="Load the image into the local Docker engine."),
 )
 
-pull_options = _together(
+pull_options = together(
     click.argument("reference", metavar="REF"),
     click.argument("directory", metavar="DIR", type=click.Path()),
     click.option("--force", is_flag=True, help="Replace all that DIR holds."),
     _format_option,
-    no_cache_option,
     verbose_option,
 )
 
@@ -96,7 +106,9 @@ def read_image_options(flags: Flags) -> tuple[ImageOptions, Config]:
         parse_labels(flags["label"]),
         parse_platforms(flags["platform"]),
         FAMILIES.get(flags["media_types"]),
-        None if flags["no_validate"] else CheckOptions(targets=flags["target"]),
+        None
+        if flags["no_validate"]
+        else CheckOptions(targets=flags["target"], no_cache=is_cache_off()),
     )
     return options, load_config(flags["config"], flags["variant"])
 
@@ -125,7 +137,7 @@ def if_valid(report: Report | None, result: _Result | None, flags: Flags) -> _Re
         document = format_report(report, "json" if as_json else "text", verbose=is_verbose())
         click.echo(document.encode() if as_json else document, err=not as_json)
     elif report and report.findings:
-        print_note(f"validation passed with {totals(report)}; --verbose shows them")
+        note(f"validation passed with {totals(report)}; --verbose shows them")
     if result is None:
         click.echo("nothing was built; --no-validate builds it as it is", err=True)
         raise click.exceptions.Exit(FINDINGS)
@@ -163,7 +175,7 @@ def finish_push(kind: Kind, built: Built, names: Sequence[ImageReference], flags
 
 def run_pull(kind: Kind, reference: str, directory: str, flags: Flags) -> None:
     if not directory:
-        raise UsageError("DIR is empty", "name the directory to write")
+        raise UsageError("the path of the directory is empty", "name the directory to write")
     pulled = pull_image(kind, reference, Path(directory), force=flags["force"])
     say(f"wrote {count(len(pulled.files), 'file')} to {directory}")
     details = {"digest": pulled.digest, "directory": directory, "files": pulled.files}
@@ -172,10 +184,6 @@ def run_pull(kind: Kind, reference: str, directory: str, flags: Flags) -> None:
 
 def print_result(text: str, flags: Flags, details: dict[str, Any]) -> None:
     click.echo(json.dumps(details, indent=2) if flags["format"] == "json" else text)
-
-
-def say(text: str) -> None:
-    click.echo(one_line(text), err=True)
 
 
 def _described(artifact: Artifact, names: Sequence[ImageReference]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`olmtool init`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import click
@@ -8,7 +9,7 @@ import click
 from olmtool.actions.init.project import FIRST_VERSION, Initialised, InitOptions, init_project
 from olmtool.actions.init.survey import Kind, Layout
 from olmtool.bundle.recipe import Notice
-from olmtool.cli.common import verbose_option
+from olmtool.cli.common import Command, OnePerLine, verbose_option
 from olmtool.core.config import CONFIG_FILE
 from olmtool.core.errors import UsageError
 from olmtool.core.tree import display_path
@@ -16,17 +17,30 @@ from olmtool.report.generation import format_notice
 
 _PATH = click.Path(path_type=Path)
 
+_paths = partial(
+    click.option,
+    type=OnePerLine(),
+    multiple=True,
+    callback=lambda _context, _option, values: tuple(map(Path, values)),
+)
 
-@click.command()
-@click.option("--package", metavar="NAME", help="The name in catalogs. Default: the project's.")
-@click.option("--image", metavar="REF", help="The operator's image. With no tag: v${VERSION}.")
-@click.option("--kustomize", type=_PATH, metavar="DIR", help="Use this kustomization.")
-@click.option("--helm", type=_PATH, metavar="CHART", help="Use this chart.")
-@click.option("--values", type=_PATH, multiple=True, help="Values for the chart. Repeatable.")
-@click.option("--input", "inputs", type=_PATH, multiple=True, help="Use this YAML. Repeatable.")
+
+@click.command(cls=Command)
+@click.option("--package", metavar="NAME", help="The package. Default: the project's name.")
+@click.option(
+    "--image", metavar="REF", help="The operator's image. Without a tag, it gets v${VERSION}."
+)
+@click.option(
+    "--kustomize", type=_PATH, metavar="DIR", help="Render this directory with kustomize."
+)
+@click.option("--helm", type=_PATH, metavar="CHART", help="Render this chart with Helm.")
+@_paths("--values", metavar="FILE", help="A values file for the chart. Repeatable.")
+@_paths("--input", "inputs", metavar="PATH", help="A file or directory of manifests. Repeatable.")
 @click.option("--bundle", type=_PATH, metavar="DIR", help="Take the manifests out of this bundle.")
 @click.option(
-    "--workflows", is_flag=True, help="Also write GitHub workflows for pull requests and releases."
+    "--workflows",
+    is_flag=True,
+    help="Also write GitHub workflows for pull requests and releases. Needs --install-from.",
 )
 @click.option(
     "--install-from",
@@ -50,6 +64,11 @@ def init(
 
     Recognises a kubebuilder or operator-sdk project, a Helm chart, plain YAML or a bundle.
     Never changes a file that exists, and asks nothing.
+
+    \b
+    Examples:
+      olmtool init
+      olmtool init --helm charts/acme --image quay.io/acme/operator
     """
     if workflows != bool(install_from):
         raise UsageError(

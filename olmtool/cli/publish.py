@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from olmtool.actions.generate.settings import usual_bundle
 from olmtool.actions.publish.submission import (
     PreparedSubmission,
     PublishOptions,
@@ -11,8 +12,17 @@ from olmtool.actions.publish.submission import (
     submit,
 )
 from olmtool.catalog.ci_config import UpdateGraph
-from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
+from olmtool.cli.common import (
+    FINDINGS,
+    Command,
+    is_verbose,
+    names_option,
+    note,
+    say,
+    verbose_report_option,
+)
 from olmtool.cli.config_options import config_option, variant_option
+from olmtool.cli.registry_options import registry_options
 from olmtool.core.config import load_config
 from olmtool.hub.hubs import HUBS
 from olmtool.report.formats import format_report
@@ -20,47 +30,63 @@ from olmtool.report.wording import one_line
 from olmtool.sources.resolve import open_bundle
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("hub", type=click.Choice(list(HUBS)))
-@click.argument("bundle")
-@click.option("--repo", metavar="DIR", help="A clone of the hub. Default: one in the cache.")
+@click.argument("bundle", required=False)
+@click.option("--repo", metavar="DIR", help="Your clone of the hub. Default: one in the cache.")
 @click.option(
     "--fork",
     metavar="OWNER/NAME",
     help="The fork to push to. Default: yours, which is created if need be.",
 )
-@click.option("--no-push", is_flag=True, help="Stop after the commit.")
-@click.option("--dry-run", is_flag=True, help="Stop before the commit, and list its files.")
+@click.option("--no-push", is_flag=True, help="Make the commit, but push nothing.")
 @click.option(
+    "--dry-run", is_flag=True, help="Run every check and print the plan, but change nothing."
+)
+@names_option(
     "--reviewer",
     "reviewers",
-    metavar="LOGIN",
-    multiple=True,
-    help="For a new package: who may approve its releases. Repeatable. Default: you.",
+    help="For a new package: the GitHub logins that may approve its releases.",
+    default="yours",
 )
 @click.option(
     "--update-graph",
     type=click.Choice([mode.value for mode in UpdateGraph]),
-    help="For a new package: where its edges come from.",
+    help="For a new package: where its edges come from. Default: replaces-mode if the release "
+    "replaces or skips another, else semver-mode.",
 )
 @config_option
 @variant_option
-@verbose_option
-def publish(hub: str, bundle: str, config: str | None, variant: str | None, **flags: Any) -> None:
+@registry_options
+@verbose_report_option
+def publish(
+    hub: str, bundle: str | None, config: str | None, variant: str | None, **flags: Any
+) -> None:
     """Check a bundle as a hub would, and open the pull request that adds it.
 
-    The token comes from GITHUB_TOKEN or GH_TOKEN. Running the command again repeats nothing.
+    BUNDLE is a directory, docker://REF or oci:PATH. Default: the bundle that `generate bundle`
+    writes. The token comes from GITHUB_TOKEN or GH_TOKEN. Running the command again repeats
+    nothing.
+
+    Exit codes: 0 done, 1 findings, 2 could not run.
+
+    \b
+    Examples:
+      olmtool publish operatorhub --dry-run
+      olmtool publish openshift bundle --repo ../hub --no-push
     """
     options = PublishOptions(**flags)
-    prepared = prepare_submission(hub, open_bundle(bundle), options, load_config(config, variant))
+    settings = load_config(config, variant)
+    bundle = usual_bundle(settings) if bundle is None else bundle
+    prepared = prepare_submission(hub, open_bundle(bundle), options, settings)
     if prepared.already_published:
         click.echo(f"{prepared.place.path} is published already, with the same content")
         return
-    for note in prepared.notes:
-        click.echo(one_line(f"note: {note}"), err=True)
+    for text in prepared.notes:
+        note(text)
     click.echo(format_report(prepared.report, "text", verbose=is_verbose()))
     if not prepared.report.passed:
-        click.echo(f"nothing was committed; {prepared.place.path} stands for {bundle}", err=True)
+        say(f"nothing was committed; {prepared.place.path} stands for {bundle}")
         click.get_current_context().exit(FINDINGS)
     if options.dry_run:
         _show_plan(prepared)

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from olmtool.cli.common import note
 from olmtool.cli.progress import transfer_bar
 from olmtool.oci.access import RegistryAccess
 
@@ -32,6 +33,7 @@ _OPTIONS = (
         type=click.Path(exists=True, dir_okay=False),
         help="Trust the certificate authorities in this PEM file.",
     ),
+    _option("--no-cache", is_flag=True, help="Neither read nor write cached images and results."),
 )
 
 
@@ -42,8 +44,7 @@ def registry_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_registry(*args: Any, **kwargs: Any) -> None:
         from olmtool.sources.images import use_registry
 
-        context = click.get_current_context()
-        flags = context.meta[_FLAGS]
+        flags = click.get_current_context().meta[_FLAGS]
         with transfer_bar() as on_transfer:
             # Only the settings are kept. The client is made when an image is first asked for.
             use_registry(
@@ -51,8 +52,8 @@ def registry_options(command: Callable[..., None]) -> Callable[..., None]:
                     plain_http=flags["plain_http"] or flags["use_http"],
                     skip_tls_verify=flags["skip_tls_verify"],
                     ca_file=flags["ca_file"],
-                    use_cache=not context.params.get("no_cache"),
-                    on_note=print_note,
+                    use_cache=not flags["no_cache"],
+                    on_note=note,
                     on_transfer=on_transfer,
                 )
             )
@@ -63,7 +64,5 @@ def registry_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_registry
 
 
-def print_note(text: str) -> None:
-    from olmtool.report.wording import one_line
-
-    click.echo(f"note: {one_line(text)}", err=True)
+def is_cache_off() -> bool:
+    return bool(click.get_current_context().meta[_FLAGS]["no_cache"])

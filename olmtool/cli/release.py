@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
+from olmtool.cli.common import FINDINGS, Command, is_verbose, say, verbose_report_option
 from olmtool.cli.config_options import config_option
 from olmtool.cli.registry_options import registry_options
 
@@ -15,34 +15,43 @@ if TYPE_CHECKING:
     from olmtool.actions.release.run import Release
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("version")
 @click.option(
     "--variant",
     "variants",
     metavar="NAME",
     multiple=True,
-    help="Release only this variant; '' is the top level. Repeatable. Default: all of them.",
+    help="Release only this variant; '' is the top level. Repeatable. Default: all.",
 )
-@click.option("--dry-run", is_flag=True, help="Run every check and print the plan; change nothing.")
+@click.option(
+    "--dry-run", is_flag=True, help="Run every check and print the plan, but change nothing."
+)
 @click.option(
     "--format",
     type=click.Choice(["text", "json"]),
     default="text",
     help="The format of the summary on stdout. Default: text.",
 )
-@click.option("--repo", metavar="DIR", help="Your checkout of the hub, in place of a new clone.")
+@click.option("--repo", metavar="DIR", help="Your clone of the hub. Default: one in the cache.")
 @click.option(
     "--no-push", is_flag=True, help="Write the files and the hub's commit, but push nothing."
 )
 @config_option
-@verbose_option
+@verbose_report_option
 @registry_options
 def release(*, version: str, variants: Sequence[str], format: str, **flags: Any) -> None:
-    """Generate, check, build, push and publish VERSION, as olmtool.yaml says.
+    """Generate, check, build, push and publish a version, as olmtool.yaml says.
 
     Every check runs before anything is written or pushed. After a failure, run the same command
     again: it finishes the job and repeats nothing.
+
+    Exit codes: 0 done, 1 findings, 2 could not run or finish.
+
+    \b
+    Examples:
+      olmtool release 1.2.0 --dry-run
+      olmtool release 1.2.0
     """
     from olmtool.actions.release.run import carry_out, plan_release, uncommitted_changes
     from olmtool.actions.release.settings import ReleaseOptions
@@ -65,9 +74,7 @@ def release(*, version: str, variants: Sequence[str], format: str, **flags: Any)
 
 
 def _show_progress(variant: "VariantRelease", step: "Step") -> None:
-    from olmtool.report.wording import one_line
-
-    click.echo(one_line(f"{_title(variant)}: {step.name}: {step.status}"), err=True)
+    say(f"{_title(variant)}: {step.name}: {step.status.replace('-', ' ')}")
 
 
 def _title(variant: "VariantRelease") -> str:

@@ -1,7 +1,7 @@
 """The options of every command that ends in a report, and the step that prints it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,8 +9,17 @@ import click
 
 from olmtool.actions.bundle_options import Settings
 from olmtool.actions.check_options import CheckOptions
-from olmtool.cli.common import FINDINGS, is_verbose, verbose_option
+from olmtool.cli.common import (
+    COMMA_LIST,
+    FINDINGS,
+    Decorator,
+    is_verbose,
+    say,
+    together,
+    verbose_report_option,
+)
 from olmtool.cli.config_options import config_option, variant_option
+from olmtool.cli.registry_options import is_cache_off
 from olmtool.core.config import CONFIG_FILE, Config, load_config
 from olmtool.core.errors import OutputError, UsageError, closest
 from olmtool.core.files import write_file
@@ -30,6 +39,8 @@ class Output(NamedTuple):
     files: tuple[ReportFile, ...] = ()
     verbose: bool = False
     witness_dir: str | None = None
+    with_hops: bool = True
+    """If not, only HTML shows the verdicts of hops: they were worked out for its sake."""
 
     @property
     def formats(self) -> tuple[str, ...]:
@@ -55,21 +66,56 @@ class _ReportFileType(click.ParamType):  # type: ignore[type-arg]  # not generic
         if name not in FORMATS:
             guess = closest(name, FORMATS)
             advice = f"did you mean `{guess}`?" if guess else f"use one of {', '.join(FORMATS)}"
-            raise UsageError(f"--report {value}: `{name}` is no format", advice)
+            raise UsageError(f"--report {value}: `{name}` is not a format", advice)
         if path == "-":
             raise UsageError(f"--report {value} names no file", f"for stdout, use --format {name}")
         # A shell leaves the `~` of `--report json=~/out.json` as it is.
         return ReportFile(name, os.path.expanduser(path))
 
 
-target_option = click.option(
-    "--target",
-    metavar="TARGET",
-    multiple=True,
-    help="olm-v0, olm-v1, operatorhub or openshift[:4.N]. Repeatable.",
-)
+def target_option(help: str) -> Decorator:
+    return click.option(
+        "--target",
+        metavar="TARGETS",
+        multiple=True,
+        help=f"{help}: olm-v0, olm-v1, operatorhub or openshift[:4.N]. {COMMA_LIST}",
+    )
 
-_OPTIONS = (
+
+checked_target_option = target_option("Besides olm-v0, run the rules of these targets")
+
+REPORT_HEADINGS = {"--target": "Rules", "--format": "Report"}
+
+# A command takes them as `**flags`, and passes those to `read_report_options`.
+report_options = together(
+    checked_target_option,
+    click.option(
+        "--kube-version", metavar="VERSION", help="The cluster's Kubernetes version, such as 1.30."
+    ),
+    click.option(
+        "--select",
+        metavar="RULES",
+        multiple=True,
+        help="Run only these rules or groups, whatever the target; `olmtool rules` lists them. "
+        + COMMA_LIST,
+    ),
+    click.option(
+        "--ignore",
+        metavar="RULES",
+        multiple=True,
+        help=f"Do not run these rules or groups. {COMMA_LIST}",
+    ),
+    click.option(
+        "--fail-on",
+        type=click.Choice(["error", "warning"]),
+        help="The lowest severity that gives exit code 1. Default: error.",
+    ),
+    click.option("--baseline", metavar="FILE", help="Hide the findings that this file records."),
+    click.option(
+        "--write-baseline",
+        is_flag=True,
+        help="Record today's findings in the --baseline file, else in olmtool-baseline.json.",
+    ),
     click.option(
         "--format",
         type=click.Choice(FORMATS),
@@ -81,46 +127,17 @@ _OPTIONS = (
         metavar="FORMAT=FILE",
         type=_ReportFileType(),
         multiple=True,
-        help="Also write the report to a file. Repeatable.",
+        help="Also write the report to a file, such as sarif=out.sarif. Repeatable.",
     ),
     click.option(
         "--witness-dir",
         metavar="DIR",
-        help="Write each witness to a file, for `kubectl apply --dry-run=server`.",
+        help="Write each witness, a resource that an upgrade breaks, to a file here.",
     ),
-    target_option,
-    click.option("--kube-version", metavar="VERSION", help="The cluster's version, such as 1.30."),
-    click.option(
-        "--select",
-        metavar="RULES",
-        multiple=True,
-        help="Run only these rules or groups, whatever the target. Repeatable.",
-    ),
-    click.option(
-        "--ignore",
-        metavar="RULES",
-        multiple=True,
-        help="Do not run these rules or groups. Repeatable.",
-    ),
-    click.option(
-        "--fail-on",
-        type=click.Choice(["error", "warning"]),
-        help="The lowest severity that gives exit code 1. Default: error.",
-    ),
-    click.option("--baseline", metavar="FILE", help="Hide the findings that this file records."),
-    click.option("--write-baseline", is_flag=True, help="Record the findings in the baseline."),
-    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
     config_option,
     variant_option,
-    verbose_option,
+    verbose_report_option,
 )
-
-
-def report_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command takes them as `**flags`, and passes those to `read_report_options`."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def read_report_options(flags: dict[str, Any]) -> tuple[CheckOptions, Config, Output]:
@@ -138,7 +155,7 @@ def read_report_options(flags: dict[str, Any]) -> tuple[CheckOptions, Config, Ou
         fail_on=flags["fail_on"],
         baseline=flags["baseline"],
         write_baseline=flags["write_baseline"],
-        no_cache=flags["no_cache"],
+        no_cache=is_cache_off(),
         tenancy=output.shows_tenancy,
         graphs="html" in output.formats,
     )
@@ -150,15 +167,19 @@ def finish(report: Report, output: Output) -> None:
     # The files first, since a reader of stdout may close it early.
     try:
         for name, path in output.files:
-            document = format_report(report, name, verbose=output.verbose)
-            write_file(path, click.unstyle(document) + "\n")
+            write_file(path, click.unstyle(_document(report, name, output)) + "\n")
         if output.witness_dir:
             _write_witnesses(report, output.witness_dir)
     finally:
-        document = format_report(report, output.format, verbose=output.verbose)
+        document = _document(report, output.format, output)
         # Only text is for a terminal; the others are UTF-8 whatever the locale.
         click.echo(document if output.format == "text" else document.encode())
     click.get_current_context().exit(0 if report.passed else FINDINGS)
+
+
+def _document(report: Report, name: str, output: Output) -> str:
+    shown = report if output.with_hops or name == "html" else report._replace(hops=())
+    return format_report(shown, name, verbose=output.verbose)
 
 
 def _witness_dir(given: str | None) -> str | None:
@@ -172,10 +193,10 @@ def _witness_dir(given: str | None) -> str | None:
 
 def _write_witnesses(report: Report, directory: str) -> None:
     from olmtool.actions.witness_files import write_witnesses
-    from olmtool.report.wording import count, one_line
+    from olmtool.report.wording import count
 
     written = write_witnesses(report, Path(directory))
-    click.echo(one_line(f"wrote {count(len(written), 'witness file')} to {directory}"), err=True)
+    say(f"wrote {count(len(written), 'witness file')} to {directory}")
 
 
 def _check_files(files: Sequence[ReportFile], inputs: Sequence[str | Path | None]) -> None:

@@ -3,7 +3,7 @@
 import click
 
 from olmtool.actions.describe_rules import explain_rule, list_rules
-from olmtool.cli.common import verbose_option
+from olmtool.cli.common import Command, verbose_option
 from olmtool.cli.report_options import target_option
 from olmtool.report import rule_reference
 
@@ -14,9 +14,9 @@ _FORMATS = {
 }
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("groups", metavar="[GROUP]...", nargs=-1)
-@target_option
+@target_option("List only the rules of these targets, with their severities there")
 @click.option(
     "--format",
     type=click.Choice(list(_FORMATS)),
@@ -27,8 +27,12 @@ _FORMATS = {
 def rules(groups: tuple[str, ...], target: tuple[str, ...], format: str) -> None:
     """List the rules.
 
-    GROUP is the part of an id before the slash, such as csv. With --target, list what that target
-    runs, with the severities that it gives.
+    GROUP is the part of an id before the slash, such as csv. Default: all.
+
+    \b
+    Examples:
+      olmtool rules upgrade crd
+      olmtool rules --target operatorhub
     """
     click.echo(_FORMATS[format](list_rules(groups, target)))
 
@@ -37,9 +41,14 @@ def _complete_rule(_: click.Context, __: click.Parameter, typed: str) -> list[st
     return [rule.id for rule in list_rules() if rule.id.startswith(typed)]
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("rule", shell_complete=_complete_rule)
 @verbose_option
 def explain(rule: str) -> None:
-    """Say what a rule checks, and why."""
+    """Say what a rule checks, and why.
+
+    \b
+    Example:
+      olmtool explain upgrade/selector-changed
+    """
     click.echo(rule_reference.format_explanation(explain_rule(rule)))

@@ -5,30 +5,36 @@ from typing import Any
 import click
 
 from olmtool.actions import validate as action
+from olmtool.cli.common import Command
 from olmtool.cli.progress import progress_bar
 from olmtool.cli.registry_options import registry_options
-from olmtool.cli.report_options import finish, read_report_options, report_options
+from olmtool.cli.report_options import REPORT_HEADINGS, finish, read_report_options, report_options
 
 
-@click.command()
+@click.command(cls=Command, headings=REPORT_HEADINGS)
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 @click.option(
     "--against",
     metavar="SOURCE",
-    help="What is published already. Only what is new or worse is reported.",
+    help="What is published. Report only what is new or worse.",
 )
 @click.option(
     "--online",
     is_flag=True,
     help="Also ask registries whether each image exists, and for which platforms.",
 )
-@report_options
 @click.option(
     "-j",
     "--jobs",
     metavar="N",
     type=click.IntRange(min=1),
     help="How many processes to use. Default: one for each core.",
+)
+@report_options
+@click.option(
+    "--judge-hops",
+    is_flag=True,
+    help="Fill `hops` of the JSON report with each upgrade's answers, as `diff` gives them.",
 )
 @registry_options
 def validate(
@@ -37,12 +43,19 @@ def validate(
     """Check bundles, catalogs and upgrades, and report every problem at its line.
 
     SOURCE is a bundle, a package directory, a hub checkout, a catalog, git:REV[:PATH],
-    docker://REF or oci:PATH. The default is the output that olmtool.yaml names, else ./bundle.
-    The default target is olm-v0. RULES is a comma list of ids and groups; `olmtool rules`
-    lists them.
+    docker://REF or oci:PATH. Default: the bundle that `generate bundle` writes.
+
+    Exit codes: 0 passed, 1 findings, 2 could not run.
+
+    \b
+    Examples:
+      olmtool validate bundle --target operatorhub
+      olmtool validate bundle --against catalog
+      olmtool validate catalog --against git:origin/main --format github
     """
     options, config, output = read_report_options(flags)
-    options = options._replace(against=against, online=online, jobs=jobs)
+    graphs = options.graphs or flags["judge_hops"]
+    options = options._replace(against=against, online=online, jobs=jobs, graphs=graphs)
     with progress_bar("checking") as progress:
         report = action.validate(sources, options, config, progress)
-    finish(report, output)
+    finish(report, output._replace(with_hops=flags["judge_hops"]))

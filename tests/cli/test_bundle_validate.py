@@ -102,7 +102,7 @@ def test_a_csv_that_does_not_parse_still_gives_json(draft):
         ([], "no bundle was given"),
         (["./nowhere"], "does not exist"),
         (["tea/bundle:v1"], "does not exist"),
-        (["bundle", "--select-optional", "name=capabilites"], "did you mean name=capabilities"),
+        (["bundle", "--select-optional", "name=capabilites"], "did you mean `name=capabilities`"),
         (["bundle", "--select-optional", "name=community,name=categories"], "name in (a,b)"),
         (["bundle", "--select-optional", "a b"], "cannot be read"),
         (["bundle", "--select-optional", "suite=other,"], "cannot be read"),

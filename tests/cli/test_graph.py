@@ -144,7 +144,7 @@ def test_names_stay_text():
         ("--from=demo.v1=1", "is not NAME=VERSION"),
         ("--channel=stabel", "did you mean `stable`?"),
         ("--package=other", "it has demo"),
-        ("--openshift=four", "as in 4.18"),
+        ("--openshift=four", "like 4.18"),
     ],
 )
 def test_what_is_unknown_gets_advice(flag, advice):

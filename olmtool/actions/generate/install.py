@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from olmtool.actions.bundle_options import BundleOptions, Settings
-from olmtool.actions.generate.settings import choose_output
+from olmtool.actions.generate.settings import usual_bundle
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CHANNELS_KEY, PACKAGE_KEY
 from olmtool.bundle.install import objects, placement
@@ -54,8 +53,7 @@ def generate_install(
     source: str | None, options: InstallOptions, config: Config
 ) -> InstallManifests:
     """With no source, for the bundle that `generate bundle` would write."""
-    usual = str(choose_output(BundleOptions(), Settings(config, None))[0])
-    bundle, csv = _readable_bundle(source or usual)
+    bundle, csv = _readable_bundle(source or usual_bundle(config))
     if options.olm is Olm.V1:
         _require_olm_v1_support(bundle, options)
     namespace = options.namespace or placement.suggested_namespace(csv) or bundle.package

@@ -7,7 +7,7 @@ from olmtool.actions.bundle_options import BundleOptions, Setting, Settings
 from olmtool.bundle.format import CSV_KIND, OPENSHIFT_VERSIONS_KEY
 from olmtool.bundle.recipe import Recipe
 from olmtool.bundle.write import Metadata
-from olmtool.core.config import CONFIG_FILE, expand_value
+from olmtool.core.config import CONFIG_FILE, Config, expand_value
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError, UsageError, closest
 from olmtool.core.image_reference import parse_image_reference
@@ -61,6 +61,11 @@ def choose_output(options: BundleOptions, settings: Settings) -> tuple[Path, Pat
         choose(options.output_dir, "outputDir", stem),
         choose(options.dockerfile, "dockerfile", f"{stem}.Dockerfile"),
     )
+
+
+def usual_bundle(config: Config) -> str:
+    """Where `generate bundle` writes: what a command reads when it is given no bundle."""
+    return str(choose_output(BundleOptions(), Settings(config, None))[0])
 
 
 def names_input(options: BundleOptions) -> bool:

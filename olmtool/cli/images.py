@@ -1,0 +1,180 @@
+"""`build`, `push` and `pull`, of `olmtool bundle` and of `olmtool catalog`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from olmtool.actions.image.build import (
+    OPM_BASE,
+    SCRATCH,
+    Built,
+    build_bundle,
+    build_bundle_in_engine,
+    build_catalog,
+)
+from olmtool.actions.image.options import image_names
+from olmtool.actions.image.pull import Kind
+from olmtool.bundle.image import FOLDERS
+from olmtool.cli import image_common as common
+from olmtool.cli.common import Command, note, say, together
+from olmtool.cli.registry_options import registry_options
+from olmtool.core.errors import UsageError
+
+_SCRATCH_NOTE = (
+    "an image on scratch has no server. OLM v1 and opm can read it. OLM v0 can use it only if the "
+    "CatalogSource sets spec.grpcPodConfig.extractContent.catalogDir to /configs, and only in "
+    "releases where cacheDir is optional (since about mid-2025)"
+)
+
+_base_option = click.option(
+    "--base",
+    metavar="REF|scratch",
+    default=OPM_BASE,
+    help=f"The image to build on, which may be oci:PATH. Default: {OPM_BASE}.",
+)
+
+_build_arguments = together(
+    click.argument("directory", metavar="DIR"),
+    click.argument("reference", metavar="[REF]", required=False),
+    common.destination_options,
+)
+_push_arguments = together(
+    click.argument("directory", metavar="DIR"), click.argument("reference", metavar="REF")
+)
+
+
+@click.command("build", cls=Command)
+@_build_arguments
+@click.option(
+    "--engine",
+    type=click.Choice(["docker"]),
+    help="Have the local engine build the bundle's Dockerfile, and keep the image.",
+)
+@click.option(
+    "--dockerfile",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="For --engine: the file to build. Default: the bundle.Dockerfile in or above DIR.",
+)
+@common.image_options
+@registry_options
+def bundle_build(directory: str, reference: str | None, **flags: Any) -> None:
+    """Validate a bundle and build its image, with no daemon.
+
+    REF is the name that the image gets. The digest is printed, and the same files always give
+    the same one. Findings exit 1, and nothing is built.
+
+    \b
+    Example:
+      olmtool bundle build bundle quay.io/acme/bundle:v1.2.0 -o bundle.tar
+    """
+    if flags["engine"]:
+        _build_in_engine(directory, reference, flags)
+        return
+    if flags["dockerfile"]:
+        raise UsageError("only an engine reads a Dockerfile", "add --engine docker")
+    names = common.names_to_save([Path(directory, each) for each in FOLDERS], reference, flags)
+    common.finish_build(build_bundle(directory, *common.read_image_options(flags)), names, flags)
+
+
+@click.command("build", cls=Command)
+@_build_arguments
+@_base_option
+@common.image_options
+@registry_options
+def catalog_build(directory: str, reference: str | None, **flags: Any) -> None:
+    """Validate a catalog and build its image, with no daemon.
+
+    REF is the name that the image gets. The digest is printed, and the same files on the same
+    base always give the same one. Findings exit 1, and nothing is built.
+
+    \b
+    Example:
+      olmtool catalog build catalog quay.io/acme/catalog:latest -o catalog.tar
+    """
+    names = common.names_to_save([Path(directory)], reference, flags)
+    common.finish_build(_built_catalog(directory, flags), names, flags)
+
+
+@click.command("push", cls=Command)
+@_push_arguments
+@click.option("--force", is_flag=True, help="Move a tag even if it holds other content.")
+@common.image_options
+@registry_options
+def bundle_push(directory: str, reference: str, **flags: Any) -> None:
+    """Validate a bundle, build its image and push it.
+
+    The digest is printed. A tag that holds other content is refused, and one that holds the same
+    is left alone. Findings exit 1, and nothing is pushed.
+
+    \b
+    Example:
+      olmtool bundle push bundle quay.io/acme/bundle:v1.2.0
+    """
+    names = image_names(reference, flags["tag"])
+    built = build_bundle(directory, *common.read_image_options(flags))
+    common.finish_push("bundle", built, names, flags)
+
+
+@click.command("push", cls=Command)
+@_push_arguments
+@_base_option
+@click.option("--force", is_flag=True, help="Move a tag even if it holds a bundle.")
+@common.image_options
+@registry_options
+def catalog_push(directory: str, reference: str, **flags: Any) -> None:
+    """Validate a catalog, build its image and push it.
+
+    The digest is printed. A tag that exists is moved. Findings exit 1, and nothing is pushed.
+
+    \b
+    Example:
+      olmtool catalog push catalog quay.io/acme/catalog:latest
+    """
+    names = image_names(reference, flags["tag"])
+    common.finish_push("catalog", _built_catalog(directory, flags), names, flags)
+
+
+def _pull_command(kind: Kind) -> click.Command:
+    help = f"""Write the files of a {kind} image to a directory.
+
+    REF is an image in a registry, or oci:PATH. The digest is printed.
+
+    \b
+    Example:
+      olmtool {kind} pull quay.io/acme/{kind}:v1.2.0 pulled
+    """
+
+    @click.command(cls=Command, help=help)
+    @common.pull_options
+    @registry_options
+    def pull(reference: str, directory: str, **flags: Any) -> None:
+        common.run_pull(kind, reference, directory, flags)
+
+    return pull
+
+
+bundle_pull = _pull_command("bundle")
+catalog_pull = _pull_command("catalog")
+
+
+def _built_catalog(directory: str, flags: common.Flags) -> Built:
+    built = build_catalog(directory, flags["base"], *common.read_image_options(flags))
+    if built.artifact and flags["base"] == SCRATCH:
+        note(_SCRATCH_NOTE)
+    return built
+
+
+def _build_in_engine(directory: str, reference: str | None, flags: common.Flags) -> None:
+    for flag in ("output", "platform", "media-types"):
+        if flags[flag.replace("-", "_")]:
+            raise UsageError(f"--{flag} cannot be combined with --engine", "leave one of them out")
+    if reference is None:
+        raise UsageError("--engine needs the image's name", "give REF after DIR")
+    names = image_names(reference, flags["tag"])
+    options, config = common.read_image_options(flags)
+    built = build_bundle_in_engine(directory, names, options, config, flags["dockerfile"])
+    image_id = common.if_valid(built.report, built.image_id, flags)
+    say(f"built {', '.join(map(str, names))}")
+    common.print_result(image_id, flags, {"imageId": image_id, "names": list(map(str, names))})
