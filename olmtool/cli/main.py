@@ -1,5 +1,6 @@
 """The `olmtool` command: its subcommands, and what a failure looks like."""
 
+import io
 import os
 import sys
 from contextlib import suppress
@@ -73,6 +74,10 @@ def run_or_raise(arguments: list[str]) -> int:
         where = f"{error.filename}: " if error.filename else ""
         advice = "check the path, its permissions and the free space, then run the command again"
         return _fail(OlmtoolError(f"{where}{error.strerror or error}", advice))
+    except UnicodeEncodeError:
+        message = "an argument, a variable or a file name is not text in this locale's encoding"
+        advice = "use a UTF-8 locale, such as LC_ALL=C.UTF-8, and give the text as UTF-8"
+        return _fail(OlmtoolError(message, advice))
     except (KeyboardInterrupt, click.Abort):
         _tell("interrupted")
         return _INTERRUPTED
@@ -81,6 +86,8 @@ def run_or_raise(arguments: list[str]) -> int:
 
 def _invoke(arguments: list[str]) -> None:
     """Not click's own `main`: it gives a closed pipe and Ctrl-C the exit code of findings."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a character
     try:
         if instruction := os.environ.get(COMPLETION_VARIABLE):
             from olmtool.cli.completion import answer

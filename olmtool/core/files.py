@@ -7,7 +7,7 @@ from pathlib import Path
 
 from olmtool.core.errors import OutputError
 from olmtool.core.location import Location
-from olmtool.core.tree import display_path
+from olmtool.core.tree import display_path, require_shallow
 
 STAGING_DIR = ".olmtool-staging"
 """Where new content waits, beside what it will replace."""
@@ -91,6 +91,7 @@ def recover(directory: Path) -> None:
 
 def list_files(directory: Path) -> list[Path]:
     """Everything below `directory` but its folders, by name. Links in it are not followed."""
+    require_shallow(str(directory))
     found: list[Path] = []
     for entry in sorted(directory.iterdir()) if directory.is_dir() else ():
         if entry.is_symlink() or not entry.is_dir():

@@ -1,12 +1,25 @@
 """Bounds on input, far above real use, that keep a bad file from exhausting the machine."""
 
-MAX_FILE_BYTES = 256 * 1024 * 1024
+MAX_FILE_BYTES = 128 * 1024 * 1024
+"""Real manifests reach about 5 MB, and a whole catalog in one file about 100 MB."""
+
+MAX_FILE_VALUES = 5_000_000
+"""Lines, commas, dashes of lists and opening brackets. Memory goes by these, not by bytes."""
 
 MAX_NESTING = 128
-"""Real CRDs reach about 40. Code that recurses over a document relies on this bound."""
+"""Real CRDs reach about 40. Code that recurses over a document or folders relies on this bound."""
+
+MAX_WAYS_TO_A_FOLDER = 1000
+"""Each level of folders that holds two links to the next one doubles the paths."""
 
 MAX_ALIASED_VALUES = 500_000
 """Values that the aliases of one YAML file may expand to."""
+
+MAX_ALIASED_VALUES_PER_CHARACTER = 10
+"""Otherwise each of many tiny files could cost as much as a large one."""
+
+CHARACTERS_PER_ALIASED_VALUE = 32
+"""A long string counts as many values, since it is written out again for each alias."""
 
 MAX_LAYER_BYTES = 8 * 1024 * 1024 * 1024
 """One layer of an image, unpacked. It is streamed, so this bounds time rather than memory."""
@@ -15,3 +28,9 @@ MAX_LAYER_ENTRIES = 500_000
 
 MAX_UNPACKED_BYTES = 1024 * 1024 * 1024
 """The files that are read from one image into memory."""
+
+MAX_GIT_FOLDER_BYTES = 256 * 1024 * 1024
+"""The files of one folder of a revision, without its subfolders. They are read together."""
+
+MAX_GIT_LISTING_BYTES = 64 * 1024 * 1024
+"""Some 400,000 files. A few trees that repeat each other can list billions."""

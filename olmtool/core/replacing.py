@@ -16,15 +16,17 @@ def replacing(directory: Path, names: Sequence[str]) -> Iterator[Path]:
 
     After a failure, `directory` is as it was.
     """
+    from olmtool.core.signals import uninterrupted
     from olmtool.core.staging import move_in, staged_path, staging_area
 
     targets = [Path(os.path.realpath(directory), name) for name in names]
     try:
-        with staging_area(targets[0].parent), ExitStack() as undo:
+        with staging_area(targets[0].parent):
             yield staged_path(targets[0]).parent
-            for target in targets:
-                move_in(target, undo)
-            undo.pop_all()
+            with uninterrupted(), ExitStack() as undo:
+                for target in targets:
+                    move_in(target, undo)
+                undo.pop_all()
     except OSError as error:
         shown = display_path(targets[0] if len(targets) == 1 else directory)
         raise OutputError(

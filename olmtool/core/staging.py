@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from olmtool.core.files import STAGING_DIR, Changes
+from olmtool.core.signals import uninterrupted, unwinding_on_termination
 
 
 def transact(changes: Changes, whole: Sequence[Path]) -> None:
@@ -29,7 +30,7 @@ def transact(changes: Changes, whole: Sequence[Path]) -> None:
                 cleanup.enter_context(staging_area(parent))
         for unit, own_changes in units.items():
             _stage(unit, own_changes)
-        with ExitStack() as undo:
+        with uninterrupted(), ExitStack() as undo:
             for unit in units:
                 with _blaming(unit):
                     move_in(unit, undo)
@@ -97,20 +98,23 @@ def _blaming(path: Path) -> Iterator[None]:
 @contextmanager
 def staging_area(parent: Path) -> Iterator[None]:
     missing = [folder for folder in (parent, *parent.parents) if not folder.exists()]
-    try:
-        parent.mkdir(parents=True, exist_ok=True)
-        with locked(parent):
-            clear_leftovers(parent)
-            try:
-                for side in ("new", "old"):
-                    (parent / STAGING_DIR / side).mkdir(parents=True, exist_ok=True)
-                yield
-            finally:
+    with unwinding_on_termination():
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+            with locked(parent):
                 clear_leftovers(parent)
-    finally:
-        for folder in missing:
-            with suppress(OSError):  # it stays if it has been filled
-                folder.rmdir()
+                try:
+                    for side in ("new", "old"):
+                        (parent / STAGING_DIR / side).mkdir(parents=True, exist_ok=True)
+                    yield
+                finally:
+                    with uninterrupted():
+                        clear_leftovers(parent)
+        finally:
+            with uninterrupted():
+                for folder in missing:
+                    with suppress(OSError):  # it stays if it has been filled
+                        folder.rmdir()
 
 
 def _stage(unit: Path, changes: Changes) -> None:

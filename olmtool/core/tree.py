@@ -5,14 +5,17 @@ import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import BinaryIO, Generic, NamedTuple, Self, TypeVar
 
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import InputError
-from olmtool.core.limits import MAX_FILE_BYTES
+from olmtool.core.limits import MAX_FILE_BYTES, MAX_FILE_VALUES, MAX_NESTING, MAX_WAYS_TO_A_FOLDER
 from olmtool.core.location import Location
 
 _Content = TypeVar("_Content")
+
+_TOO_LARGE = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
+_STARTS_OF_VALUES = (b"\n", b",", b"- ", b"[", b"{")
 
 
 class Entry(NamedTuple):
@@ -68,6 +71,8 @@ class DiskTree(Tree):
     def __init__(self, directory: str | os.PathLike[str], shown_as: str | None = None) -> None:
         self.directory = os.fspath(directory)
         self.path = shown_as or display_path(directory)
+        self._ways_to: dict[tuple[int, int], set[str]] = {}
+        """For each folder, the paths of the links that led to it. Subtrees share it."""
 
     @property
     def name(self) -> str:
@@ -76,6 +81,7 @@ class DiskTree(Tree):
     def entries(self) -> list[Entry]:
         if not self.is_dir():
             return []
+        require_shallow(self.directory)
         try:
             with os.scandir(self.directory) as found:
                 return sorted(Entry(entry.name, self._leads_down(entry)) for entry in found)
@@ -88,14 +94,25 @@ class DiskTree(Tree):
             return entry.is_dir()
         if not os.path.isdir(entry.path):
             return False
-        above = os.path.abspath(self.directory)
-        while not os.path.samefile(above, entry.path):
+        above, target = os.path.abspath(self.directory), entry.stat()
+        while not os.path.samestat(os.stat(above), target):
             if above == (above := os.path.dirname(above)):
+                self._count_way(entry.path, target)
                 return True
         return False
 
+    def _count_way(self, link: str, target: os.stat_result) -> None:
+        ways = self._ways_to.setdefault((target.st_dev, target.st_ino), set())
+        ways.add(link)
+        if len(ways) > MAX_WAYS_TO_A_FOLDER:
+            shown = display_path(os.path.realpath(link))
+            message = f"links lead to {shown} in more than {MAX_WAYS_TO_A_FOLDER:,} ways"
+            raise InputError(message, "remove the links to folders", Location(self.path))
+
     def subtree(self, relative: str) -> "DiskTree":
-        return DiskTree(os.path.join(self.directory, relative), self.show(relative))
+        below = DiskTree(os.path.join(self.directory, relative), self.show(relative))
+        below._ways_to = self._ways_to
+        return below
 
     def parent(self) -> "DiskTree | None":
         above, name = os.path.split(os.path.abspath(self.directory))
@@ -158,7 +175,7 @@ class MemoryTree(ListedTree[bytes]):
     def file(self, relative: str) -> SourceFile:
         if relative not in self.files:
             return unreadable_file(self.show(relative), "no such file")
-        return SourceFile(self.show(relative), self.files[relative])
+        return file_within_limits(self.show(relative), self.files[relative])
 
 
 def display_path(path: str | os.PathLike[str]) -> str:
@@ -176,15 +193,63 @@ def read_file(path: str | os.PathLike[str], shown_as: str | None = None) -> Sour
         status = os.stat(path)
         # Opening a FIFO would wait for ever.
         if not stat.S_ISREG(status.st_mode):
-            reason = "it is not a regular file"
-        elif status.st_size > MAX_FILE_BYTES:
-            reason = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
-        else:
-            with open(path, "rb") as stream:
-                return SourceFile(shown, stream.read())
+            return unreadable_file(shown, "it is not a regular file")
+        if status.st_size > MAX_FILE_BYTES:
+            return _beyond_limit(shown, _TOO_LARGE)
+        with open(path, "rb") as stream:
+            content = stream.read()
     except OSError as error:
-        reason = error.strerror or str(error)
-    return unreadable_file(shown, reason)
+        return unreadable_file(shown, error.strerror or str(error))
+    return _stand_in(path, shown, content) or file_within_limits(shown, content)
+
+
+def read_stream(stream: BinaryIO, shown: str) -> SourceFile:
+    """Such as standard input, which may have no end."""
+    return file_within_limits(shown, stream.read(MAX_FILE_BYTES + 1))
+
+
+def file_within_limits(shown: str, content: bytes) -> SourceFile:
+    """Content that would take gigabytes to parse comes back with its `error` set."""
+    if len(content) > MAX_FILE_BYTES:
+        return _beyond_limit(shown, _TOO_LARGE)
+    is_worth_counting = len(content) > MAX_FILE_VALUES
+    if is_worth_counting and sum(map(content.count, _STARTS_OF_VALUES)) > MAX_FILE_VALUES:
+        return _beyond_limit(shown, f"it has more than {MAX_FILE_VALUES:,} lines and values")
+    return SourceFile(shown, content)
+
+
+def require_shallow(path: str) -> None:
+    if path.replace(os.sep, "/").count("/") > MAX_NESTING:
+        raise InputError(
+            f"folders are nested more than {MAX_NESTING} levels deep at {path[:80]}...",
+            "remove the deep folders, or give a directory that does not hold them",
+        )
+
+
+def _beyond_limit(shown: str, reason: str) -> SourceFile:
+    advice = "split it into several files, or leave it out if it does not belong there"
+    error = InputError(f"cannot read {shown}: {reason}", advice, Location(shown))
+    return SourceFile(shown, b"", error)
+
+
+def _stand_in(path: str | os.PathLike[str], shown: str, content: bytes) -> SourceFile | None:
+    """What git leaves in a checkout in place of a file that it could not put there."""
+    if content.startswith(b"version https://git-lfs.github.com/spec/"):
+        what, advice = "a Git LFS pointer", "run `git lfs pull`, or check out with LFS switched on"
+    elif len(content) < 1024 and b"\n" not in content and _names_its_like(path, content):
+        what = "a symbolic link that git checked out as text"
+        advice = "check out again with `core.symlinks=true`, or commit a copy in place of the link"
+    else:
+        return None
+    return SourceFile(shown, b"", InputError(f"{shown} is {what}", advice, Location(shown)))
+
+
+def _names_its_like(path: str | os.PathLike[str], content: bytes) -> bool:
+    """Whether the content is the path to another file with the same extension."""
+    folder, name = os.path.split(path)
+    target = content.decode(errors="replace")
+    endings = {os.path.basename(each).rpartition(".")[2] for each in (name, target)}
+    return len(endings) == 1 and os.path.isfile(os.path.join(folder, target))
 
 
 def unreadable_file(shown: str, reason: str) -> SourceFile:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import UsageError
+from olmtool.core.limits import MAX_GIT_FOLDER_BYTES, MAX_GIT_LISTING_BYTES
 from olmtool.core.programs import run_program
-from olmtool.core.tree import ListedTree, unreadable_file
+from olmtool.core.tree import ListedTree, file_within_limits, require_shallow, unreadable_file
 
 _LINK_MODE = "120000"
 
@@ -28,7 +29,7 @@ class GitTree(ListedTree[_Blob]):
             return self.subtree(folder).file(name)
         if name not in self._contents:
             return unreadable_file(self.show(name), "it is not a file in that revision")
-        return SourceFile(self.show(name), self._contents[name])
+        return file_within_limits(self.show(name), self._contents[name])
 
     @cached_property
     def _contents(self) -> Mapping[str, bytes]:
@@ -38,8 +39,9 @@ class GitTree(ListedTree[_Blob]):
             return {}
         request = "".join(f"{blob.name}\n" for blob in blobs.values())
         repository = next(iter(blobs.values())).repository
+        batch = ("cat-file", "--batch", "--follow-symlinks")
         output = io.BytesIO(
-            _git(repository, "cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(request))
+            _git(repository, *batch, stdin=os.fsencode(request), at_most=MAX_GIT_FOLDER_BYTES)
         )
         contents = {}
         for name in blobs:
@@ -65,6 +67,7 @@ def open_revision(revision: str, path: str) -> GitTree | SourceFile | None:
     for row in _git(root, "ls-tree", "-r", "-z", commit, "--", inside).split(b"\0")[:-1]:
         details, _, name = os.fsdecode(row).partition("\t")
         mode, _, object_id = details.split()
+        require_shallow(name)
         # Only a path lets git follow a link, and only an id is safe for any name.
         follow = mode == _LINK_MODE and "\n" not in name
         files[posixpath.relpath(name, inside)] = _Blob(
@@ -72,7 +75,7 @@ def open_revision(revision: str, path: str) -> GitTree | SourceFile | None:
         )
     tree = GitTree(files, f"git:{revision}:{posixpath.normpath(path)}")
     if "." in files:
-        return SourceFile(tree.path, tree.file(".").content)
+        return file_within_limits(tree.path, tree._contents.get(".", b""))
     return tree if files else None
 
 
@@ -80,12 +83,14 @@ def _git(
     directory: str,
     *arguments: str,
     stdin: bytes = b"",
+    at_most: int = MAX_GIT_LISTING_BYTES,
     if_failed: str = "run olmtool inside the git checkout, and give a path in it",
 ) -> bytes:
     return run_program(
         ["git", "--literal-pathspecs", *arguments],
         cwd=directory,
         stdin=stdin,
+        at_most=at_most,
         env={"GIT_NO_LAZY_FETCH": "1"},  # a partial clone would otherwise use the network
         if_missing="install git, or give a directory",
         if_failed=if_failed,
