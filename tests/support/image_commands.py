@@ -1,11 +1,10 @@
 """What the tests of `build`, `push` and `pull` share."""
 
-import io
 import json
 import subprocess
-import tarfile
 
 from tests.support.cli import olmtool
+from tests.support.layers import tar_of
 from tests.support.outside import require_program
 
 
@@ -33,11 +32,7 @@ def files_in(directory):
 
 def push_with_crane(reference, files, folder, *changes):
     """An image of one layer that olmtool had no hand in. `changes` go to `crane mutate`."""
-    with tarfile.open(folder / "layer.tar", "w") as archive:
-        for path, content in files.items():
-            entry = tarfile.TarInfo(path)
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
+    (folder / "layer.tar").write_bytes(tar_of(files))
     program("crane", "append", "-f", folder / "layer.tar", "-t", reference)
     program("crane", "mutate", reference, "--set-platform", "linux/amd64", *changes)
     return reference

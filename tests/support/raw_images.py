@@ -1,21 +1,16 @@
 """Small valid images whose one file is noise, for tests that only move images about."""
 
 import gzip
-import io
 import random
-import tarfile
 
 from olmtool.oci.content import Blob, digest_of
 from olmtool.oci.image import Image
 from olmtool.oci.media_types import DOCKER
+from tests.support.layers import tar_of, with_layers
 
 
 def noise_tar(seed, size=1000):
-    stream, entry = io.BytesIO(), tarfile.TarInfo("noise")
-    entry.size = size
-    with tarfile.open(fileobj=stream, mode="w") as archive:
-        archive.addfile(entry, io.BytesIO(random.Random(seed).randbytes(size)))
-    return stream.getvalue()
+    return tar_of({"noise": random.Random(seed).randbytes(size)})
 
 
 def noise_image(seed=0, size=1000, family=DOCKER, architecture="amd64"):
@@ -26,5 +21,4 @@ def noise_image(seed=0, size=1000, family=DOCKER, architecture="amd64"):
 
 
 def with_layer_source(image, source):
-    layers = [image.layers[0]._replace(source=source)]
-    return Image(image.descriptor.media_type, image.manifest, image.config, layers)
+    return with_layers(image, [image.layers[0]._replace(source=source)])
