@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from olmtool.bundle.format import MANIFEST_SUFFIXES
 from olmtool.bundle.model import Bundle, is_bundle
 from olmtool.catalog.ci_config import CI_FILE
 from olmtool.catalog.load import load_catalog
@@ -48,7 +49,8 @@ def open_sources(argument: str, default_path: str = ".") -> list[Source]:
     found = open_path(argument, default_path)
     if isinstance(found, Tree):
         return _sources_in(found)
-    if found.error and not found.content:
+    holds_no_text = not found.text and found.name.lower().endswith(MANIFEST_SUFFIXES)
+    if found.error and (holds_no_text or not found.content):
         raise found.error
     folder = None if argument.startswith(_GIT) else DiskTree(os.path.dirname(argument) or ".")
     if is_catalog_file(found):
