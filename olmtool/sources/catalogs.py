@@ -4,16 +4,17 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+from olmtool.bundle.format import MANIFEST_SUFFIXES
 from olmtool.catalog.load import load_catalog
 from olmtool.catalog.model import Catalog
 from olmtool.catalog.package_directory import CATALOGS_DIR, Hub
 from olmtool.core.document import SourceFile
-from olmtool.core.openshift import OpenShiftRelease
+from olmtool.core.openshift import OpenShiftRelease, release_of_folder
 from olmtool.core.tree import Tree
 from olmtool.rules.subjects import Shelf
 
 _OLM_SCHEMA = re.compile(
-    r"""(?im)(?:^|[{,])\s*["']?schema["']?\s*:\s*["']?olm\.(?:package|channel|bundle|depr|templ|semver)"""
+    r"""(?im)(?:^|[{,\r])\s*["']?schema["']?\s*:\s*["']?olm\.(?:package|channel|bundle|depr|templ|semver)"""
 )
 _FILES_TO_TRY = 200
 
@@ -51,7 +52,12 @@ class CatalogSource(NamedTuple):
 
 def is_catalog_file(file: SourceFile) -> bool:
     """By its text, so that a catalog with a syntax error is still reported as one."""
-    return file.mentions("olm.") and _OLM_SCHEMA.search(file.text) is not None
+    if file.mentions("olm.") and _OLM_SCHEMA.search(file.text):
+        return True
+    # One that is no text at all can be told only by its name.
+    stem = file.name.partition(".")[0]
+    is_named_so = stem in ("catalog", "index") and file.name.endswith(MANIFEST_SUFFIXES)
+    return is_named_so and not file.text and file.error is not None
 
 
 def is_template_file(file: SourceFile) -> bool:
@@ -78,7 +84,7 @@ def lone_catalog(content: Tree | SourceFile, folder: Tree | None) -> CatalogSour
     hub, openshift = None, None
     while folder and (above := folder.parent()):
         if above.name == CATALOGS_DIR and (root := above.parent()):
-            hub, openshift = Hub(root), _release_named(folder.name)
+            hub, openshift = Hub(root), release_of_folder(folder.name)
             break
         folder = above
     return CatalogSource(content.path, (CatalogPlace(content, hub, openshift),))
@@ -90,8 +96,8 @@ def hub_catalogs(hub: Hub, only: str | None = None) -> list[CatalogSource]:
     names = [name for name, is_dir in catalogs.entries() if is_dir]
     by_package: dict[str, list[CatalogPlace]] = {}
     strays = []
-    for name in sorted(names, key=lambda name: _release_named(name) or ()):
-        catalog, release = catalogs.subtree(name), _release_named(name)
+    for name in sorted(names, key=lambda name: release_of_folder(name) or ()):
+        catalog, release = catalogs.subtree(name), release_of_folder(name)
         for entry, is_dir in catalog.entries():
             if is_dir and only in (None, entry):
                 place = CatalogPlace(catalog.subtree(entry), hub, release)
@@ -102,8 +108,3 @@ def hub_catalogs(hub: Hub, only: str | None = None) -> list[CatalogSource]:
         CatalogSource(catalogs.show(f"*/{package}"), tuple(places), package)
         for package, places in sorted(by_package.items())
     ]
-
-
-def _release_named(name: str) -> OpenShiftRelease | None:
-    match = re.fullmatch(r"v([0-9]{1,4})\.([0-9]{1,4})", name)
-    return OpenShiftRelease(int(match[1]), int(match[2])) if match else None

@@ -15,12 +15,13 @@ from olmtool.bundle.assemble import (
 )
 from olmtool.bundle.assemble.deployments import install_deployments, read_workloads
 from olmtool.bundle.assemble.inputs import Inputs
-from olmtool.bundle.assemble.secrets import without_secrets
+from olmtool.bundle.assemble.replaced_parts import report_replaced_parts
 from olmtool.bundle.assemble.values import Json
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.recipe import Assembly, Recipe
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError
+from olmtool.core.secrets import without_secrets
 
 
 def assemble(objects: Sequence[Node], recipe: Recipe) -> Assembly:
@@ -51,7 +52,7 @@ def _assemble(inputs: Inputs, recipe: Recipe) -> Assembly:
     related_images.list_variables(Csv(chosen.with_value(csv)))
     apis.describe_apis(inputs, chosen, spec, annotations)
     _set_or_remove(spec, "webhookdefinitions", webhooks.definitions(inputs, workloads))
-    base.report_replaced_parts(inputs, chosen, spec)
+    report_replaced_parts(inputs, chosen, spec)
     edits.apply_choices(inputs, csv, recipe)
     unpatched_images = related_images.images_in_use(Csv(chosen.with_value(csv)))
     csv = patches.apply_patches(csv, recipe)
@@ -59,7 +60,10 @@ def _assemble(inputs: Inputs, recipe: Recipe) -> Assembly:
     finished = Csv(chosen.with_value(csv))
     related_images.follow_patches(finished, unpatched_images)
     related_images.check_images(inputs, workloads, finished)
-    webhooks.check_certificate_volumes(inputs, workloads, finished)
+    if inputs.find("cert-manager.io", "Certificate"):
+        from olmtool.bundle.assemble.cert_manager import check_certificate_volumes
+
+        check_certificate_volumes(inputs, workloads, finished)
     webhooks.check_install_modes(inputs, finished)
 
     scorecard = files.scorecard_config(inputs)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from olmtool.bundle import resource_scopes
+from olmtool.bundle.certificates import served_entries
 from olmtool.bundle.csv import Csv
+from olmtool.bundle.format import WEBHOOK_CONFIGURATIONS
 from olmtool.bundle.grants import WILDCARD, resource_title
 from olmtool.core.document import Node
 from olmtool.core.errors import closest
@@ -11,7 +13,7 @@ from olmtool.core.findings import Severity
 from olmtool.core.names import is_dns1035_label, is_subdomain
 from olmtool.core.platform import Target
 from olmtool.core.rule import Fault, Skip
-from olmtool.rules.access.wording import some_of
+from olmtool.core.wording import some_of
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.deployment.fields import target_port_faults
 from olmtool.rules.subjects import OPERATOR, Operator
@@ -20,12 +22,12 @@ CONVERSION = "ConversionWebhook"
 MUTATING = "MutatingAdmissionWebhook"
 ADMISSION_GROUP = "admissionregistration.k8s.io"
 
-_CONFIGURATIONS = (WILDCARD, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+_CONFIGURATIONS = (WILDCARD, *WEBHOOK_CONFIGURATIONS.values())
 _SUBDOMAIN = "use lower-case letters, digits, `-` and `.`, as in `vkettle.example.com`"
 
 
 def admission_webhooks(csv: Csv) -> list[Node]:
-    return [w for w in csv.webhooks if w["type"].text in (MUTATING, "ValidatingAdmissionWebhook")]
+    return [w for w in csv.webhooks if w["type"].text in WEBHOOK_CONFIGURATIONS]
 
 
 def conversion_webhooks(csv: Csv) -> list[Node]:
@@ -42,11 +44,6 @@ def only_under_olm_v1(operator: Operator, fault: Fault) -> Fault:
     return fault if is_target else fault._replace(severity=Severity.WARNING)
 
 
-def _served(csv: Csv) -> list[Node]:
-    """Everything for which OLM makes a Service and a certificate."""
-    return [*csv.webhooks, *(entry.node for entry in csv.owned_api_services)]
-
-
 @OPERATOR.rule("webhook/deployment-missing", Severity.ERROR)
 def deployment_missing(operator: Operator) -> Iterator[Fault | Skip]:
     """Each webhook and owned APIService names one of the CSV's deployments.
@@ -57,7 +54,7 @@ def deployment_missing(operator: Operator) -> Iterator[Fault | Skip]:
     csv = operator.csv
     names = [deployment.name for deployment in csv.deployments]
     listed = [d.node["name"] for d in csv.deployments] or [csv.install_spec["deployments"]]
-    for served in _served(csv):
+    for served in served_entries(csv):
         wanted = served["deploymentName"]
         if skip := unread_field(csv, wanted, *listed):
             yield skip
@@ -83,7 +80,7 @@ def service_name_invalid(operator: Operator) -> Iterator[Fault | Skip]:
     alone, and reaches none without them.
     """
     csv = operator.csv
-    serving = {served["deploymentName"].text for served in _served(csv)}
+    serving = {served["deploymentName"].text for served in served_entries(csv)}
     for deployment in (d for d in csv.deployments if d.name in serving):
         name, selector = deployment.name, deployment.node["spec"]["selector"]
         if is_subdomain(name) and not is_dns1035_label(f"{name}-service"):
@@ -123,7 +120,7 @@ def port_conflict(operator: Operator) -> Iterator[Fault | Skip]:
     """
     csv = operator.csv
     targets: dict[tuple[str, str], str] = {}
-    for served in _served(csv):
+    for served in served_entries(csv):
         fields = served["deploymentName"], served["containerPort"], served["targetPort"]
         if skip := unread_field(csv, *fields):
             yield skip

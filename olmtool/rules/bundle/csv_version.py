@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from olmtool.bundle.csv import Csv
 from olmtool.core.findings import Severity
 from olmtool.core.names import is_subdomain
-from olmtool.core.ranges import RangeError, parse_range
+from olmtool.core.ranges import RangeError, drops_a_word, parse_range
 from olmtool.core.rule import Fault, Skip
-from olmtool.core.versions import Version, parse_version
+from olmtool.core.versions import Version, parse_version, version_text_in
 from olmtool.rules.bundle.unread import unread_field
 from olmtool.rules.subjects import OPERATOR, Operator
-
-_VERSION_IN_NAME = re.compile(r"[.-]v?(\d+\.\d+\.\d+.*)")
 
 
 @OPERATOR.rule("csv/version-not-strict", Severity.ERROR)
@@ -25,11 +23,11 @@ def version_not_strict(operator: Operator) -> Iterator[Fault | Skip]:
     """
     csv = operator.csv
     node = csv.spec["version"]
-    named = _VERSION_IN_NAME.search(csv.name)
+    named = version_text_in(csv.name)
     if skip := unread_field(csv, node):
         yield skip
     elif not node.present:
-        example = named[1] if named else "1.2.0"
+        example = named or "1.2.0"
         yield Fault("the CSV has no `spec.version`", node, f"add it, as in `version: {example}`")
     elif (version := parse_version(node.text)) is None:
         message = f"`{node.text}` is not a full semantic version"
@@ -77,9 +75,8 @@ def _range_faults(csv: Csv) -> Iterator[Fault]:
         yield Fault(f"the skip range `{node.text}` is not a version range: {error}", node, advice)
         return
     if skipped.surprises:
-        drops_a_word = any(len(word) == 1 and word not in "<>=" for word in node.text.split())
         message = f"OLM misreads the skip range `{node.text}`: {'; '.join(skipped.surprises)}"
-        yield Fault(message, node, advice, None if drops_a_word else Severity.WARNING)
+        yield Fault(message, node, advice, None if drops_a_word(node.text) else Severity.WARNING)
     elif version and skipped.contains(version):
         message = f"the skip range `{node.text}` holds the CSV's own version, {version}"
         yield Fault(message, node, f"end the range with `<{version}`", Severity.WARNING)
