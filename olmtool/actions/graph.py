@@ -12,7 +12,7 @@ from olmtool.report.wording import count
 from olmtool.sources.graphs import OnUnread, open_graphs, refuse_unread
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.model import Graph, Olm, Release
-from olmtool.upgrade.pruning import known_starts
+from olmtool.upgrade.starts import known_starts
 from olmtool.upgrade.view import GraphView
 from olmtool.upgrade.viewing import Start, view_of
 

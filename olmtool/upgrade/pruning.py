@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from olmtool.core.ranges import Range, Term
-from olmtool.core.versions import version_in_name
 from olmtool.upgrade.covering import covers, skip_range_of
 from olmtool.upgrade.model import Channel, Entry, Graph, Olm, Release
 from olmtool.upgrade.paths import Paths
 from olmtool.upgrade.range_union import sample_versions, widened
 from olmtool.upgrade.resolvers import Chain, OlmV0, OlmV1, Resolver, v1_order
+from olmtool.upgrade.starts import known_starts
 
 
 class Stranded(NamedTuple):
@@ -40,11 +40,11 @@ def prune(graph: Graph, removals: Mapping[str, Collection[str]]) -> Pruned:
         if not removed:
             channels.append(channel)
             continue
-        mender = _Mender(graph, channel, removed)
-        if mender.entries:
-            mender.mend()
-            channels.append(mender.channel)
-        stranded += mender.stranded()
+        pruner = _ChannelPruner(graph, channel, removed)
+        if pruner.entries:
+            pruner.mend()
+            channels.append(pruner.channel)
+        stranded += pruner.stranded()
     return Pruned(with_channels(graph, channels), tuple(stranded))
 
 
@@ -69,7 +69,7 @@ def arrives(paths: Paths, start: Release) -> bool:
     return ending.at.name == newest.name
 
 
-class _Mender:
+class _ChannelPruner:
     """One channel, while its edges are being changed."""
 
     def __init__(self, graph: Graph, old: Channel, removed: set[str]) -> None:
@@ -227,20 +227,6 @@ class _Heirs:
 def _paths(graph: Graph, channel: Channel) -> list[Paths]:
     resolvers: list[Resolver] = [OlmV0(graph, channel), OlmV1(graph, [channel])]
     return list(map(Paths, resolvers))
-
-
-def known_starts(graph: Graph, channel: Channel) -> dict[str, Release]:
-    """With the releases that only an edge still names. Their names mostly tell their versions."""
-    known = {**graph.releases, **{release.name: release for release in channel.former}}
-    edges = (name for entry in channel.entries for name in (entry.replaces, *entry.skips))
-    own = (release.name for release in channel.former)
-    names = dict.fromkeys(filter(None, (*edges, *(entry.name for entry in channel.entries), *own)))
-    starts = (known.get(name) or _release_named(name) for name in names)
-    return {start.name: start for start in sorted(starts, key=v1_order)}
-
-
-def _release_named(name: str) -> Release:
-    return Release(name, version_in_name(name))
 
 
 def _is_older(start: Release, target: Release) -> bool:

@@ -12,7 +12,7 @@ from olmtool.rules.subjects import Shelf
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.from_catalog import catalog_graph
 from olmtool.upgrade.model import Graph
-from olmtool.upgrade.pruning import known_starts
+from olmtool.upgrade.starts import known_starts
 
 # These stop an edit even as warnings, when only OLM v1 is affected.
 _STRANDING = ("graph/stranded", "graph/removed-version-stranded")
