@@ -92,7 +92,7 @@ def make_platform(options: CheckOptions, config: Config) -> Platform:
     if given := settings.one(options.kube_version, "kubeVersion"):
         kube_version = parse_tolerant_version(given.text)
         if kube_version is None:
-            raise given.error(f"`{given.text}` is no Kubernetes version", "write it like 1.30")
+            raise given.error(f"`{given.text}` is not a Kubernetes version", "write it like 1.30")
     return Platform(frozenset(targets), kube_version, openshift, load_categories(), options.online)
 
 
@@ -102,4 +102,4 @@ def _target(setting: Setting) -> Target:
         return Target(setting.text)
     guess = None if ":" in setting.text else closest(setting.text, names)
     advice = f"did you mean `{guess}`?" if guess else f"use {', '.join(names)} or openshift:4.N"
-    raise setting.error(f"`{setting.text}` is no target", advice)
+    raise setting.error(f"`{setting.text}` is not a target", advice)

@@ -40,7 +40,7 @@ def explain_rule(name: str) -> RuleDescription:
         guesses = [guess]
     listed = " or ".join(f"`{guess}`" for guess in guesses)
     advice = f"did you mean {listed}?" if guesses else "`olmtool rules` lists them"
-    raise UsageError(f"`{name}` is no rule", advice)
+    raise UsageError(f"`{name}` is not a rule", advice)
 
 
 def _describe(rule: Rule) -> RuleDescription:

@@ -31,7 +31,7 @@ class ImageTemplate:
         image = _FIELD.sub(lambda field: fields[field[1]], self.text)
         if parse_image_reference(image) is None:
             raise InputError(
-                f"{bundle.name} would be the image `{image}`, which is no valid reference",
+                f"{bundle.name} would be the image `{image}`, which is not a valid reference",
                 "a repository is lower case; a tag holds only letters, digits, `_`, `.` and `-`",
                 Location(bundle.path),
             )

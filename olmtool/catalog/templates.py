@@ -37,7 +37,9 @@ def expand_template(root: Node, render: RenderImages) -> list[CatalogObject]:
         return expand_semver(root, render)
     if schema == TemplateType.BASIC:
         return _expand_basic(root, render)
-    what = "substitutes templates are not supported" if is_template(root) else "this is no template"
+    what = (
+        "substitutes templates are not supported" if is_template(root) else "this is not a template"
+    )
     raise root["schema"].error(what, f"use the schema {' or '.join(TemplateType)}")
 
 

@@ -1,6 +1,7 @@
 """`olmtool catalog render`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -17,12 +18,21 @@ from olmtool.report.generation import format_notice
 _FORMATS = ("json", "yaml")
 
 
+class _Format(click.Choice[str]):
+    """`-o` is opm's here, while in `catalog build` it takes a path."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> str:
+        if "." in value:
+            raise UsageError(f"`{value}` is not a format", f"for a file, write --output {value}")
+        return super().convert(value, param, ctx)
+
+
 @click.command(cls=GoFlagsCommand)
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option(
     "-o",
     "--format",
-    type=click.Choice(_FORMATS),
+    type=_Format(_FORMATS),
     help="The format of the catalog. Default: yaml for an --output that ends in .yaml or .yml, "
     "else json.",
 )
@@ -68,7 +78,7 @@ def render(
         format, output = output, None
     options = RenderOptions(migrate or migrate_level == TO_CSV_METADATA, image_ref_template, reuse)
     objects = render_catalog(sources, options, _warn, sys.stdin.buffer if sys.stdin else None)
-    is_yaml = format == "yaml" if format else (output or "").endswith((".yaml", ".yml"))
+    is_yaml = format == "yaml" if format else (output or "").lower().endswith((".yaml", ".yml"))
     text = catalog_text(objects, "yaml" if is_yaml else "json")
     if output and output != "-":
         write_catalog(output, text)

@@ -107,6 +107,11 @@ def _name_variables(option: click.Option, context: click.Context) -> None:
 def _usage_errors(context: click.Context) -> Iterator[None]:
     try:
         yield
+    except click.NoSuchOption as error:
+        guess = closest(error.option_name, error.possibilities or ())
+        advice = f"did you mean `{guess}`?" if guess else f"see `{context.command_path} --help`"
+        message = f"`{error.option_name}` is not a flag of `{context.command_path}`"
+        raise UsageError(message, advice) from None
     except click.UsageError as error:
         message = error.format_message().replace("\n\t", " ")
         advice = f"see `{context.command_path} --help`"

@@ -75,7 +75,7 @@ def publish(
       olmtool publish operatorhub --dry-run
       olmtool publish openshift bundle --repo ../hub --no-push
     """
-    options = PublishOptions(**flags)
+    options = PublishOptions(**flags, on_note=note)
     settings = load_config(config, variant)
     bundle = usual_bundle(settings) if bundle is None else bundle
     prepared = prepare_submission(hub, open_bundle(bundle), options, settings)

@@ -26,5 +26,5 @@ HUBS = {
 
 def hub_named(name: str) -> KnownHub:
     if name not in HUBS:
-        raise UsageError(f"`{name}` is no hub", f"use {' or '.join(HUBS)}")
+        raise UsageError(f"`{name}` is not a hub", f"use {' or '.join(HUBS)}")
     return HUBS[name]

@@ -45,7 +45,7 @@ def place_of(bundle: Bundle) -> Place:
         raise bundle.annotations[format.PACKAGE_KEY].error(message, advice)
     version = bundle.csv.spec["version"]
     if bundle.csv.version is None:
-        raise version.error(f"`{version.literal}` is no semantic version", "write it like 1.2.0")
+        raise version.error(f"`{version.literal}` is not a semantic version", "write it like 1.2.0")
     return Place(bundle.package, str(bundle.csv.version))
 
 

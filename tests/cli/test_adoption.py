@@ -78,7 +78,7 @@ def test_a_waiver_whose_rule_did_not_run_is_not_unused():
         ({"severity": {"csv/example-missing": "info"}}, f"did you mean `{RULE}`"),
         ({"severity": {RULE: "eror"}}, "did you mean `error`"),
         ({"targets": ["openshfit"]}, "did you mean `openshift`"),
-        ({"kubeVersion": "new"}, "no Kubernetes version"),
+        ({"kubeVersion": "new"}, "not a Kubernetes version"),
     ],
 )
 def test_a_bad_setting_is_named_at_its_line(config, said):

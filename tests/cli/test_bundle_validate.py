@@ -107,7 +107,7 @@ def test_a_csv_that_does_not_parse_still_gives_json(draft):
         (["bundle", "--select-optional", "a b"], "cannot be read"),
         (["bundle", "--select-optional", "suite=other,"], "cannot be read"),
         (["bundle", "--optional-values", "k8s-version"], "KEY=VALUE"),
-        (["bundle", "--optional-values", "k8s-version=new"], "no Kubernetes version"),
+        (["bundle", "--optional-values", "k8s-version=new"], "not a Kubernetes version"),
         (["bundle", "--alpha-select-external", "./check.sh"], "not supported"),
     ],
 )

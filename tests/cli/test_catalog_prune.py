@@ -84,7 +84,7 @@ def test_an_edit_strands_nobody_and_is_safe_to_repeat(catalog, edit, left):
     [
         ("remove acme.v4.0.0", "users of acme.v4.0.0 in fast (OLM v0 and v1)"),
         ("remove acme.v5.0.0", "--force"),
-        ("remove --package acme", "name the bundles"),
+        ("remove --package acme", "nothing says what to remove"),
         ("remove --all", "--channel or --package"),
         ("remove 1.0.0", "several packages"),
         ("remove --package acme --channel stable --all", "--default-channel: beta, fast"),

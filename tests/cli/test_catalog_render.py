@@ -126,9 +126,9 @@ def test_an_unknown_field_is_left_out_with_a_warning():
         ("", [], ["nothing to render"]),
         ("schema: a", ["missing"], ["missing does not exist"]),
         ("schema: a", ["--reuse", "kettle"], ["no catalog to reuse"]),
-        ("schema: a", ["--migrate", "--migrate-level", "none"], ["contradicts"]),
+        ("schema: a", ["--migrate", "--migrate-level", "none"], ["cannot be combined"]),
         ("schema: a", ["--image-ref-template", "a.io/{{.Tag}}"], ["cannot fill in"]),
-        ("schema: a", ["kettle", "--image-ref-template", "a.io/{{.Name}}:"], ["no valid ref"]),
+        ("schema: a", ["kettle", "--image-ref-template", "a.io/{{.Name}}:"], ["not a valid ref"]),
         ("schema: a", ["kettle", "--image-ref-template", "a.io/b:1"], ["would both be"]),
     ],
 )

@@ -135,7 +135,7 @@ def test_an_empty_document_stops_a_push(repository, settings):
         ("bundle build bundle a -o out -t 1.0+x", "not a valid tag"),
         (f"bundle build bundle a@sha256:{'0' * 64} -o out", "names a digest"),
         ("bundle build bundle oci:out -o out", "--output PATH"),
-        ("bundle build bundle a -o out --engine docker", "does not go with"),
+        ("bundle build bundle a -o out --engine docker", "cannot be combined with"),
         ("catalog build bundle -o out --base scratch --no-validate", "not a catalog"),
         ("catalog build templates -o out --base scratch", "is a template"),
     ],

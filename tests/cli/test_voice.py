@@ -92,7 +92,8 @@ def test_the_variable_that_pins_olmtool_is_not_taken_for_a_flag():
     [
         ("valdate", "`valdate` is not a command of `olmtool`", "did you mean `validate`?"),
         ("catalog serve", "is not a command of `olmtool catalog`", "use add, build,"),
-        ("validate --targt x", "--target", "see `olmtool validate --help`"),
+        ("validate --targt x", "`--targt` is not a flag of", "did you mean `--target`?"),
+        ("catalog render catalog -o a.yaml", "is not a format", "--output a.yaml"),
         ("validate --format xml", "xml", "see `olmtool validate --help`"),
         ("publish", "operatorhub, openshift", "see `olmtool publish --help`"),
         ("generate bundle --overwrite=maybe", "--overwrite cannot be `maybe`", "true, false"),

@@ -46,7 +46,7 @@ def add_to_catalog(
     """The catalog and the package need not exist. Nothing is written before `apply`."""
     if parse_image_reference(addition.image) is None:
         raise UsageError(
-            f"--image `{addition.image}` is no image reference",
+            f"--image `{addition.image}` is not an image reference",
             "name the bundle's image, like quay.io/acme/operator-bundle:v1.2.0",
         )
     if addition.mode == "semver" and addition.replaces:
@@ -145,7 +145,9 @@ class _Adder:
     def _splice(self, channel: Channel) -> tuple[str, str]:
         version = self.csv.version
         if version is None:
-            raise self.csv.spec["version"].error("this is no version", "write it like 1.2.0")
+            raise self.csv.spec["version"].error(
+                "the CSV has no semantic version", "write it like 1.2.0"
+            )
         for other in self.graph.starts(channel):
             if other.version == version:
                 raise EditRefused(

@@ -41,7 +41,7 @@ def list_catalog(catalog: EditableCatalog, packages: Sequence[str] = ()) -> list
         for document in file.require_documents() if not catalog.template else ():
             if not document["schema"].text:
                 raise document.error(
-                    "this is no catalog object: it has no `schema`",
+                    "this is not a catalog object: it has no `schema`",
                     "give a catalog; in one, list other files in .indexignore",
                 )
     names = sorted(set(map(catalog.choose_package, packages))) or catalog.package_names

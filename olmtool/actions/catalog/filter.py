@@ -131,7 +131,7 @@ def _as_copy(
     present = list_files(directory)
     if foreign := [path for path in present if path not in copies or path.is_symlink()]:
         raise OutputError(
-            f"{shown} holds {display_path(foreign[0])}, which is no file of {change.path}",
+            f"{shown} holds {display_path(foreign[0])}, which is not a file of {change.path}",
             "choose an empty directory, or move that file away",
         )
     old = {path: read_file(path) for path in present}

@@ -43,8 +43,10 @@ def _check_request(removal: Removal) -> None:
     # An unset variable in a script must not turn into the removal of a whole package.
     if bool(removal.bundles) == removal.everything:
         raise UsageError(
-            "name the bundles to remove, or pass --all, but not both",
-            "--all removes the channels given with --channel, or else the --package",
+            "BUNDLE cannot be combined with --all"
+            if removal.bundles
+            else "nothing says what to remove",
+            "give BUNDLE, or --all with the --channel or --package to remove whole",
         )
     if removal.everything and not (removal.package or removal.channels):
         raise UsageError("--all does not say what to remove", "add --channel or --package")

@@ -14,7 +14,7 @@ from olmtool.core.image_reference import parse_image_reference
 from olmtool.core.names import is_qualified_name, is_subdomain
 from olmtool.core.openshift import parse_openshift_versions
 from olmtool.core.ranges import RangeError, parse_range
-from olmtool.core.tree import read_file
+from olmtool.core.tree import display_path, read_file
 from olmtool.core.versions import parse_tolerant_version, parse_version
 from olmtool.sources.manifests import ManifestInput, StandardInput
 from olmtool.sources.project import Project
@@ -65,7 +65,13 @@ def choose_output(options: BundleOptions, settings: Settings) -> tuple[Path, Pat
 
 def usual_bundle(config: Config) -> str:
     """Where `generate bundle` writes: what a command reads when it is given no bundle."""
-    return str(choose_output(BundleOptions(), Settings(config, None))[0])
+    directory = choose_output(BundleOptions(), Settings(config, None))[0]
+    if not directory.exists():
+        raise UsageError(
+            f"no bundle was given, and {display_path(directory)} does not exist",
+            "write it with `olmtool generate bundle`, or name another",
+        )
+    return str(directory)
 
 
 def names_input(options: BundleOptions) -> bool:

@@ -52,7 +52,7 @@ def image_names(reference: str, tags: Sequence[str] = ()) -> list[ImageReference
 
     if reference.startswith(LAYOUT_PREFIX):
         advice = "to write an OCI layout, use `build --output PATH`"
-        raise UsageError(f"{reference} is no name for an image", advice)
+        raise UsageError(f"{reference} cannot be the name of an image", advice)
     target = parse_target(reference)
     if target.digest:
         advice = "give a tag; the digest follows from the content, and is printed"

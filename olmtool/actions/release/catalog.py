@@ -52,7 +52,7 @@ def build_catalog_image(change: CatalogChange, name: ImageReference, base: str) 
         theirs = catalog_files(one_image(pushed, str(name)))
         if theirs is None:
             advice = "give `catalogImage` a repository or tag of its own"
-            raise TagTakenError(f"{name} already holds an image that is no catalog", advice)
+            raise TagTakenError(f"{name} already holds an image that is not a catalog", advice)
         if theirs == files:
             return CatalogImage(tree, pushed, is_pushed=True, replaces_another=False)
     artifact = catalog_image(tree, None if base == SCRATCH else fetch_image(base))
