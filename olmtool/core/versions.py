@@ -58,7 +58,7 @@ def parse_tolerant_version(text: str) -> Version | None:
 
 def version_text_in(name: str) -> str:
     """What looks like the version at the end of a bundle's name, valid or not; else empty."""
-    match = re.search(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)", name)
+    match = re.search(r"[.-]v?([0-9]+\.[0-9]+\.[0-9]+.*)", name, re.DOTALL)
     return match[1] if match else ""
 
 

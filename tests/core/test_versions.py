@@ -2,7 +2,7 @@ import pytest
 
 from olmtool.core.image_reference import parse_image_reference
 from olmtool.core.ranges import RangeError, parse_range
-from olmtool.core.versions import parse_tolerant_version, parse_version
+from olmtool.core.versions import parse_tolerant_version, parse_version, version_in_name
 
 
 @pytest.mark.parametrize(
@@ -88,3 +88,8 @@ def test_image_references(text, parts):
 @pytest.mark.parametrize("text", ["", "App", "app:", "app:1+2", "app@sha256:1", "a//b", "a" * 64])
 def test_what_is_no_image_reference(text):
     assert parse_image_reference(text) is None
+
+
+def test_a_version_in_a_name_runs_to_its_end():
+    assert str(version_in_name("acme.v2.2.0")) == "2.2.0"
+    assert version_in_name("acme.v2.2.0\n0") is None
