@@ -1,7 +1,5 @@
 """The catalog rules against the real opm, real catalogs, and values of any type."""
 
-import copy
-import os
 import random
 import subprocess
 
@@ -12,11 +10,9 @@ from olmtool.core.tree import DiskTree, MemoryTree
 from olmtool.rules.catalog.unread import unread_graph
 from tests.rules.examples import catalogs as examples
 from tests.rules.harness import findings_in
-from tests.rules.test_wrong_types import STRANGERS, paths_in
 from tests.support.catalogs import CatalogDraft, refusals
-from tests.support.outside import require_program, unpacked
-
-FULL = bool(os.environ.get("OLMTOOL_TEST_FULL"))
+from tests.support.mutations import STRANGERS, Mutation, paths_in
+from tests.support.outside import FULL, require_program, unpacked
 
 
 def opm_refuses(directory):
@@ -60,10 +56,7 @@ def mutants(share):
     for path in paths_in(rich_draft().objects):
         for stranger in (stranger for stranger in STRANGERS if FULL or rng.random() < share):
             draft = rich_draft()
-            parent = draft.objects
-            for step in path[:-1]:
-                parent = parent[step]
-            parent[path[-1]] = copy.deepcopy(stranger)
+            draft.objects[:] = Mutation(path, stranger).applied_to(draft.objects)
             yield draft, (path, stranger)
 
 

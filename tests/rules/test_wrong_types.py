@@ -1,14 +1,12 @@
 """Any node of any file may have any type."""
 
-import copy
 import random
 
 from olmtool.rules.engine import check_bundle
 from tests.rules.harness import findings_in
 from tests.support.bundles import CRD_FILE, CSV_FILE, Draft
+from tests.support.mutations import STRANGERS, Mutation, paths_in
 from tests.support.outside import FULL
-
-STRANGERS = [None, True, 7, 1.5, "", "text", [], ["text"], [{"a": None}], {}, {"a": ["b"]}]
 
 
 def rich_draft():
@@ -21,24 +19,13 @@ def rich_draft():
     return draft
 
 
-def paths_in(value, path=()):
-    children = value.items() if isinstance(value, dict) else enumerate(value)
-    for step, child in children:
-        yield (*path, step)
-        if isinstance(child, dict | list):
-            yield from paths_in(child, (*path, step))
-
-
 def test_a_value_of_another_type_gives_findings_and_never_an_exception():
     rng = random.Random(2)
     tries = len(STRANGERS) if FULL else 2
     for path in paths_in(rich_draft().files):
         for stranger in rng.sample(STRANGERS, tries):
             draft = rich_draft()
-            parent = draft.files
-            for step in path[:-1]:
-                parent = parent[step]
-            parent[path[-1]] = copy.deepcopy(stranger)
+            draft.files = Mutation(path, stranger).applied_to(draft.files)
 
             findings = findings_in(check_bundle(draft.load()))
 
