@@ -33,7 +33,7 @@ class Bundle:
     @cached_property
     def objects(self) -> tuple[Node, ...]:
         """The first document of each manifest that is an object with a kind."""
-        return tuple(file.root for file in self.manifest_files if file.root["kind"].text)
+        return tuple(file.root for file in self.manifest_files if file.kind)
 
     @cached_property
     def packed_sizes(self) -> dict[SourceFile, int]:
@@ -42,8 +42,7 @@ class Bundle:
 
     def objects_of_kind(self, *kinds: str) -> list[Node]:
         """Parses only the files that mention a kind, so the CSV can be had without the CRDs."""
-        files = (file for file in self.manifest_files if any(map(file.mentions, kinds)))
-        return [file.root for file in files if file.root["kind"].text in kinds]
+        return [file.root for file in self.manifest_files if file.is_of_kind(*kinds)]
 
     @cached_property
     def csv(self) -> Csv | None:
@@ -52,7 +51,7 @@ class Bundle:
 
     @cached_property
     def crds(self) -> tuple[Crd, ...]:
-        return tuple(map(_decoded_crd, self.objects_of_kind(CRD_KIND)))
+        return tuple(map(Crd.decode, self.objects_of_kind(CRD_KIND)))
 
     @cached_property
     def annotations(self) -> Node:
@@ -96,22 +95,6 @@ class Bundle:
 def is_bundle(tree: Tree) -> bool:
     """Half a bundle counts, so that the rules can say which half is missing."""
     return tree.is_dir(format.MANIFESTS_DIR) or tree.is_dir(format.METADATA_DIR)
-
-
-_WELL_TYPED: dict[bytes, None] = {}
-_MOST_WELL_TYPED = 64
-
-
-def _decoded_crd(root: Node) -> Crd:
-    """Releases share their CRDs, and a file in which decoding found nothing needs it only once."""
-    if root.file.content in _WELL_TYPED:
-        return Crd(root)
-    crd = Crd.decode(root)
-    if not crd.decoded.departures and len(root.file.documents) == 1 and not root.path:
-        _WELL_TYPED[root.file.content] = None
-        if len(_WELL_TYPED) > _MOST_WELL_TYPED:
-            del _WELL_TYPED[next(iter(_WELL_TYPED))]
-    return crd
 
 
 def _files_in(tree: Tree) -> tuple[SourceFile, ...]:

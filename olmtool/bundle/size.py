@@ -4,9 +4,12 @@ import zlib
 from collections.abc import Iterable
 
 from olmtool.core.document import SourceFile
+from olmtool.core.memo import IdentityMemo
 
 SIZE_LIMIT = 1024 * 1024
 NEAR_LIMIT = SIZE_LIMIT * 85 // 100
+
+_PACKED = IdentityMemo[int](512)
 
 
 def packed_sizes_if_large(files: Iterable[SourceFile]) -> dict[SourceFile, int]:
@@ -19,9 +22,13 @@ def packed_sizes_if_large(files: Iterable[SourceFile]) -> dict[SourceFile, int]:
     for file, bound in _largest_first(sizes).items():
         if total <= NEAR_LIMIT:
             break
-        sizes[file] = _base64_size(len(zlib.compress(file.content, wbits=31)))
+        sizes[file] = _PACKED.get(file.shared) or _PACKED.put(file.shared, _packed_size(file))
         total += sizes[file] - bound
     return _largest_first(sizes) if total > NEAR_LIMIT else {}
+
+
+def _packed_size(file: SourceFile) -> int:
+    return _base64_size(len(zlib.compress(file.content, wbits=31)))
 
 
 def _largest_first(sizes: dict[SourceFile, int]) -> dict[SourceFile, int]:

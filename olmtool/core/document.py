@@ -4,25 +4,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from olmtool.core.content import content_of
 from olmtool.core.errors import InputError
 from olmtool.core.location import Location
-from olmtool.core.secrets import SecretLines
-from olmtool.core.yaml.block_positions import block_positions
-from olmtool.core.yaml.positions import Position, json_positions
-from olmtool.core.yaml.reader import KeyPath, Parsed, ParseError, decode, parse
+from olmtool.core.yaml.positions import Position
+from olmtool.core.yaml.reader import KeyPath, ParseError, decode
 from olmtool.core.yaml.scalars import scalar_text
-
-_PARSED: dict[bytes, Parsed] = {}
-_PARSED_BYTES = 32 * 1024 * 1024
-
-
-def _parse_once(content: bytes) -> Parsed:
-    """Releases of an operator share most of their files, so the latest results are kept."""
-    parsed = _PARSED.pop(content, None) or parse(decode(content))
-    _PARSED[content] = parsed
-    while len(_PARSED) > 512 or sum(map(len, _PARSED)) > _PARSED_BYTES:
-        del _PARSED[next(iter(_PARSED))]
-    return parsed
 
 
 class SourceFile:
@@ -31,10 +18,14 @@ class SourceFile:
     def __init__(self, path: str, content: bytes, read_error: InputError | None = None) -> None:
         self.path = path
         """As it is shown to the user."""
-        self.content = content
+        self.shared = content_of(content)
+        """One object for all the files with these bytes."""
+        self.content = self.shared.data
         self._read_error = read_error
-        self._yaml_positions: list[Position] = []
-        self._positions: dict[int, Position] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a worker process, which parses it again."""
+        return SourceFile, (self.path, self.content, self._read_error)
 
     @property
     def name(self) -> str:
@@ -44,19 +35,20 @@ class SourceFile:
     def location(self) -> Location:
         return Location(self.path)
 
-    @property
+    @cached_property
     def error(self) -> InputError | None:
         """Why the file could not be read or parsed. It then has no documents."""
-        return self._outcome[1]
+        failure = self.shared.outcome[1]
+        return self._read_error or (self._input_error(failure) if failure else None)
 
     @property
     def is_json(self) -> bool:
-        return self._outcome[0].json_offsets is not None
+        return self.shared.outcome[0].json_offsets is not None
 
     @cached_property
     def documents(self) -> tuple["Node", ...]:
         """The documents that are not empty."""
-        values = self._outcome[0].values
+        values = self.shared.outcome[0].values
         return tuple(Node(v, self, index) for index, v in enumerate(values) if v is not None)
 
     @property
@@ -64,10 +56,18 @@ class SourceFile:
         """The first document that is not empty, or an absent node."""
         return self.documents[0] if self.documents else Node(None, self, -1)
 
+    @cached_property
+    def kind(self) -> str:
+        """Of the first document."""
+        return self.root["kind"].text
+
+    def is_of_kind(self, *kinds: str) -> bool:
+        """Does not parse a file that names none of them."""
+        return (self.shared.is_parsed or any(map(self.mentions, kinds))) and self.kind in kinds
+
     def mentions(self, word: str) -> bool:
         """False only if the word is surely not in the file, which is cheaper than parsing it."""
-        is_wide = b"\0" in self.content[:8]  # UTF-16 or UTF-32
-        return is_wide or word.encode() in self.content
+        return self.shared.mentions(word)
 
     def require_documents(self) -> tuple["Node", ...]:
         """The documents, for callers that cannot go on without them."""
@@ -87,60 +87,22 @@ class SourceFile:
     @property
     def repeated_keys(self) -> list["Node"]:
         """The keys that a YAML mapping gives twice, each at its last occurrence."""
-        repeated = self._outcome[0].repeated_keys
+        repeated = self.shared.outcome[0].repeated_keys
         return [Node(path[-1], self, index, path, at_key=True) for index, path in repeated]
 
-    @cached_property
+    @property
     def text(self) -> str:
         """The decoded content; empty if it is not text."""
-        try:
-            return decode(self.content)
-        except ParseError:
-            return ""
-
-    @cached_property
-    def _outcome(self) -> tuple[Parsed, InputError | None]:
-        if self._read_error:
-            return Parsed([]), self._read_error
-        try:
-            return _parse_once(self.content), None
-        except ParseError as error:
-            return Parsed([]), self._input_error(error)
+        return self.shared.text
 
     def _input_error(self, error: ParseError) -> InputError:
         return InputError(error.message, error.help, self.at(error.line, error.column))
 
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self.text.split("\n")
-
-    @cached_property
-    def _secret_lines(self) -> SecretLines:
-        return SecretLines(self.text)
-
     def positions(self, document: int) -> Position:
-        if document not in self._positions:
-            self._positions[document] = self._locate(document)
-        return self._positions[document]
-
-    def _locate(self, document: int) -> Position:
-        parsed = self._outcome[0]
-        if parsed.json_offsets is not None:
-            return json_positions(self.text, parsed.json_offsets[document])
-        if parsed.blocks is not None:
-            return block_positions(parsed.blocks, document)
-        if document >= len(self._yaml_positions):
-            from olmtool.core.yaml.reference_positions import yaml_positions
-
-            # A catalog's channels precede megabytes of bundles, which are seldom needed.
-            self._yaml_positions = yaml_positions(self.text, 2 * document + 1)
-        return self._yaml_positions[document]
+        return self.shared.positions(document)
 
     def at(self, line: int, column: int = 1, width: int = 1) -> Location:
-        known = self.text and line <= len(self._lines)
-        shown = known and line not in self._secret_lines
-        source = self._lines[line - 1].rstrip("\r") if shown else None
-        return Location(self.path, line, column, width, source)
+        return Location(self.path, line, column, width, self.shared.excerpt(line))
 
 
 class Node:
@@ -148,7 +110,7 @@ class Node:
 
     A key that is not there gives an absent node, which is located at its nearest ancestor.
     A value of the wrong type reads as empty, so that one rule reports the wrong shape and
-    the others need no guards. Treat `value` as read-only.
+    the others need no guards. Never change `value`: other nodes and files share its parts.
     """
 
     __slots__ = ("_at_key", "document", "file", "path", "value")
@@ -177,7 +139,8 @@ class Node:
 
     def __iter__(self) -> Iterator["Node"]:
         """The items of a list."""
-        return map(self.__getitem__, range(len(self.value) if type(self.value) is list else 0))
+        items = enumerate(self.value if type(self.value) is list else ())
+        return iter([Node(item, self.file, self.document, (*self.path, i)) for i, item in items])
 
     def __contains__(self, key: str) -> bool:
         """Whether a mapping has the key, even with a null value."""
@@ -214,7 +177,8 @@ class Node:
 
     @property
     def texts(self) -> list[str]:
-        return [item.text for item in self]
+        items = self.value if type(self.value) is list else ()
+        return [item if type(item) is str else self.with_value(item).text for item in items]
 
     @property
     def literal(self) -> str:

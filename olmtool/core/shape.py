@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from olmtool.core.document import Node
+from olmtool.core.memo import IdentityMemo
 from olmtool.core.rule import Fault
 from olmtool.core.yaml.reader import KeyPath
 
@@ -175,6 +176,10 @@ def decode(node: Node, shape: Shape) -> Decoded:
     return Decoded(node.with_value(value), tuple(walk.departures))
 
 
+_FITTING = IdentityMemo[Shape](200_000)
+"""Mappings that were found to fit a shape: the `properties` that schemas share."""
+
+
 class _Walk:
     """CRD schemas run to megabytes, so this works on raw values and copies only on a change."""
 
@@ -192,7 +197,7 @@ class _Walk:
         elif type(shape) is Struct:
             return self.struct(value, shape, path)
         elif type(shape) is MapOf:
-            return self.items(value, value.items(), shape.item, path)
+            return self.mapping(value, shape, path)
         elif type(shape) is ListOf:
             return self.items(value, enumerate(value), shape.item, path)
         elif type(shape) is Either:
@@ -207,6 +212,15 @@ class _Walk:
         converted = shape is STRING and isinstance(value, int | float)
         lenient = converted and not self.root.file.is_json
         self.note(Problem.NON_STRING if lenient else Problem.WRONG_TYPE, value, shape, path)
+
+    def mapping(self, value: dict[str, Any], shape: MapOf, path: KeyPath) -> Any:
+        if _FITTING.get(value) is shape:
+            return value
+        noted = len(self.departures)
+        result = self.items(value, value.items(), shape.item, path)
+        if len(self.departures) == noted and type(shape.item) is Struct:
+            _FITTING.put(value, shape)
+        return result
 
     def items(self, value: Any, items: Any, shape: Shape, path: KeyPath) -> Any:
         result = value

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from olmtool.core.errors import OlmtoolError
+from olmtool.core.memo import forget_all
 
 Progress = Callable[[int, int], None]
 """Told how many pieces are done, and how many there are."""
@@ -41,7 +42,8 @@ def map_on_cores(
 def _then_collect(work: Callable[[_Piece], _Result], piece: _Piece) -> _Result:
     """Files and their nodes refer to each other, and would pile up from piece to piece."""
     result = work(piece)
-    gc.collect(1)
+    forget_all()
+    gc.collect()
     return result
 
 

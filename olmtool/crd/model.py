@@ -114,7 +114,7 @@ class Crd:
             if twin := next((s for s in found if s.survey.root.schema == schema), None):
                 twin.versions.append(version)
             else:
-                found.append(SharedSchema(Survey(schema), [version]))
+                found.append(SharedSchema(Survey.of(schema), [version]))
         return found
 
     def version(self, name: str) -> CrdVersion | None:

@@ -6,8 +6,9 @@ description. The pass works on raw values, which must have the types of `shape.S
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from olmtool.core.memo import IdentityMemo
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.values import (
     EMBEDDED,
@@ -116,7 +117,13 @@ class Survey:
         self.in_branches: list[Site] = []
         """Those inside `allOf`, `anyOf`, `oneOf` or `not`, but for the int-or-string idiom."""
         self._by_keyword: defaultdict[str, list[Site]] = defaultdict(list)
+        self.checked: dict[object, list[Any]] = {}
+        """What each check found, since many releases may have this schema."""
         self._visit(self.root)
+
+    @staticmethod
+    def of(schema: Schema) -> "Survey":
+        return _SURVEYS.get(schema) or _SURVEYS.put(schema, Survey(schema))
 
     def having(self, keyword: str) -> list[Site]:
         """The sites outside branches that set a keyword which is not a plain one."""
@@ -163,6 +170,9 @@ class Survey:
             self.in_branches.append(site)
             for child in site.children():
                 self._visit_branch(child)
+
+
+_SURVEYS = IdentityMemo[Survey](1024)
 
 
 def is_set(schema: Schema, keyword: str) -> bool:

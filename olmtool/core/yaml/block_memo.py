@@ -7,6 +7,7 @@ be remembered by identity, and `==` skips them.
 
 from typing import Any
 
+from olmtool.core.memo import forget_with_the_rest
 from olmtool.core.yaml.scalars import Scalar
 
 SMALLEST_BLOCK = 200
@@ -65,3 +66,4 @@ class BlockMemo:
 
 
 MEMO = BlockMemo()
+forget_with_the_rest(MEMO.clear)

@@ -15,7 +15,7 @@ from olmtool.core.yaml.positions import Position, Span
 def block_positions(source: BlockText, document: int) -> Position:
     """Of a document that is not empty."""
     start = source.starts[document]
-    return _collection(source, start, _span(source.text, start, 0, -1), None, 0)
+    return _collection(source, start, _span(source.text, start, 0, 0), None, 0)
 
 
 def _span(text: str, start: int, known: int, line_of_known: int, width: int = 1) -> Span:

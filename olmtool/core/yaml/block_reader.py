@@ -32,7 +32,7 @@ _LONGEST_KEY = 1000
 
 class BlockText(NamedTuple):
     text: str
-    """With a line feed before and after every line."""
+    """With a line feed after every line."""
     is_cut: bool
     """Whether the last line feed was added."""
     starts: list[int]
@@ -47,7 +47,7 @@ def read_blocks(text: str) -> tuple[list[Any], BlockText]:
         raise Unusual
     MEMO.make_room(text)
     is_cut = not text.endswith("\n")
-    source = BlockText(f"\n{text}\n" if is_cut else f"\n{text}", is_cut, [])
+    source = BlockText(f"{text}\n" if is_cut else text, is_cut, [])
     return BlockReader(source).documents(source.starts), source
 
 
@@ -61,7 +61,9 @@ class BlockReader:
 
     def documents(self, starts: list[int]) -> list[Any]:
         values: list[Any] = []
-        self._skip_gap(0)
+        self.at = self.indent = len(self.text) - len(self.text.lstrip(" "))
+        if self.text[self.at] in "#\n":
+            self._skip_gap(self.text.index("\n"))
         while self.at < len(self.text):
             if self._at_separator():
                 self._skip_gap(self.at + 3)

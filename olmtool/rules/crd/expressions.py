@@ -51,7 +51,11 @@ def default_invalid(crd: Crd) -> Iterator[Fault | Skip]:
     A default is checked as written, before the defaults inside it apply. operator-sdk lets a
     wrong one pass, but the API server refuses the CRD, so the install fails.
     """
-    return schema_outcomes(crd, lambda survey: _unless_malformed(survey, "default", _default_flaws))
+    return schema_outcomes(crd, _flaws_of_defaults)
+
+
+def _flaws_of_defaults(survey: Survey) -> _Outcomes:
+    return _unless_malformed(survey, "default", _default_flaws)
 
 
 def _default_flaws(site: Site) -> _Outcomes:

@@ -73,7 +73,9 @@ def schema_outcomes(
         return
     skip = unread(crd, *(node["openAPIV3Schema"] for node in per_version(crd, "schema")))
     for survey, versions in () if unread(crd) else crd.schemas:
-        for outcome in check(survey):
+        if check not in survey.checked:
+            survey.checked[check] = list(check(survey))
+        for outcome in survey.checked[check]:
             if isinstance(outcome, Flaw):
                 yield from (outcome.fault(version.schema) for version in versions)
             elif skip is None:

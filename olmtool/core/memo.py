@@ -1,0 +1,37 @@
+"""Remembering work on parsed values, which releases of an operator share (`yaml/block_memo`)."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+_Result = TypeVar("_Result")
+
+_forgetters: list[Callable[[], None]] = []
+
+
+def forget_with_the_rest(clear: Callable[[], None]) -> None:
+    _forgetters.append(clear)
+
+
+def forget_all() -> None:
+    """Between packages, which share little, so that memory does not grow with their number."""
+    for clear in _forgetters:
+        clear()
+
+
+class IdentityMemo(Generic[_Result]):
+    """A result for each of the latest objects. They are kept alive, so no id is used again."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._known: dict[int, tuple[object, _Result]] = {}
+        forget_with_the_rest(self._known.clear)
+
+    def get(self, subject: object) -> _Result | None:
+        known = self._known.get(id(subject))
+        return known[1] if known else None
+
+    def put(self, subject: object, result: _Result) -> _Result:
+        if len(self._known) >= self._size:
+            self._known.clear()
+        self._known[id(subject)] = subject, result
+        return result
