@@ -3,18 +3,17 @@
 import base64
 import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.tree import read_file
+from olmtool.oci.docker_hub import DOCKER_HUB, DOCKER_HUB_LOGIN, DOCKER_HUB_NAMES
 from olmtool.oci.failures import LoginError, json_object, keep_secret
 
-DOCKER_HUB = "docker.io"
-DOCKER_HUB_API = "registry-1.docker.io"
-DOCKER_HUB_NAMES = (DOCKER_HUB, "index.docker.io", DOCKER_HUB_API)
-_DOCKER_HUB_KEY = "https://index.docker.io/v1/"
+RUNTIME_FOLDER = Path("/run/containers")
 _INLINE = "DOCKER_AUTH_CONFIG"
 _HELPER_SECONDS = 120  # Long enough to unlock a keychain.
 _LOG_IN_AGAIN = "mend or remove it, then log in again with `docker login` or `podman login`"
@@ -60,8 +59,8 @@ def docker_folder() -> Path:
     return Path(os.environ.get("DOCKER_CONFIG") or os.path.expanduser("~/.docker"))
 
 
-def containers_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "containers")
+def config_home() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
 
 
 def _places() -> Iterator[Path | None]:
@@ -72,7 +71,10 @@ def _places() -> Iterator[Path | None]:
     yield docker_folder() / "config.json"
     if runtime := os.environ.get("XDG_RUNTIME_DIR"):
         yield Path(runtime, "containers", "auth.json")
-    yield containers_folder() / "auth.json"
+    elif sys.platform == "linux":
+        # Where Podman writes when there is no login session, as in a CI container.
+        yield RUNTIME_FOLDER / str(os.getuid()) / "auth.json"
+    yield config_home() / "containers" / "auth.json"
 
 
 def _files() -> Iterator[SourceFile]:
@@ -100,7 +102,7 @@ def _settings(file: SourceFile) -> Node:
 def _login_in(settings: Node, host: str, path: str) -> Login | None:
     helpers = {_scope_of(key): name for key, name in settings["credHelpers"].entries()}
     if helper := helpers.get(host, settings["credsStore"]).text:
-        for server in (_DOCKER_HUB_KEY, host) if host == DOCKER_HUB else (host,):
+        for server in (DOCKER_HUB_LOGIN, host) if host == DOCKER_HUB else (host,):
             if login := _ask_helper(helper, server, settings.file.path):
                 return login
     # A key that is spelled exactly comes before one with a scheme.

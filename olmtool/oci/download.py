@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from olmtool.core.image_reference import ImageReference, parse_image_reference
 from olmtool.oci.cache import Cache
 from olmtool.oci.content import MAX_DOCUMENT_BYTES, Blob, Descriptor, ImageError, digest_of
+from olmtool.oci.failures import RegistryError, failure
 from olmtool.oci.media_types import INDEX_TYPES, MANIFEST_TYPES
 from olmtool.oci.progress import Progress
-from olmtool.oci.transport import RegistryError, Transport, failure
+from olmtool.oci.transport import Transport
 
 if TYPE_CHECKING:
     from requests import Response

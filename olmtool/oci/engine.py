@@ -69,6 +69,7 @@ def build_image(
 def _engine(doing: str) -> Iterator["APIClient"]:
     import docker
     import urllib3
+    from docker.credentials import StoreError
     from docker.errors import APIError, DockerException, StreamParseError
 
     try:
@@ -82,6 +83,12 @@ def _engine(doing: str) -> Iterator["APIClient"]:
     try:
         with closing(client):
             yield client.api
+    except StoreError:
+        # The SDK asks every credential helper before a build. What one prints may be a secret.
+        raise EngineError(
+            f"cannot {doing}: the credential helper of Docker's config.json is missing or fails",
+            "mend the helper that `credsStore` names there, or take that key out",
+        ) from None
     except APIError as error:
         raise _refusal(doing, error.explanation or f"HTTP {error.status_code}") from None
     except (DockerException, StreamParseError, OSError, urllib3.exceptions.HTTPError) as error:

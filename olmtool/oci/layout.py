@@ -11,12 +11,14 @@ from olmtool.core.image_reference import ImageReference
 from olmtool.core.replacing import replacing
 from olmtool.core.tree import display_path, read_file
 from olmtool.oci.content import Blob, Descriptor, ImageError
+from olmtool.oci.docker_hub import canonical
 from olmtool.oci.image import Artifact, Image, canonical_json, one_image, read_artifact
 from olmtool.oci.layout_store import DOCKER_MANIFEST, INDEX, MARKER, LayoutStore, blob_path
 from olmtool.oci.media_types import OCI
 
 _TAG = "org.opencontainers.image.ref.name"
 _FULL_NAME = "io.containerd.image.name"
+"""containerd stores this name as it is, and Docker looks for the long form."""
 _JSON = "application/json"
 _ENTRIES = ("blobs", MARKER, INDEX, DOCKER_MANIFEST)
 
@@ -140,7 +142,7 @@ def _write_directory(artifact: Artifact, root: Path, names: Sequence[ImageRefere
 def _files(artifact: Artifact, names: Sequence[ImageReference]) -> dict[str, Blob]:
     entry = artifact.descriptor.as_json()
     named = [
-        {**entry, "annotations": {_TAG: name.tag, _FULL_NAME: _full_name(name)}}
+        {**entry, "annotations": {_TAG: name.tag, _FULL_NAME: str(canonical(name))}}
         for name in _tagged(names)
     ]
     index = {"schemaVersion": 2, "mediaType": OCI.index_type, "manifests": named or [entry]}
@@ -173,13 +175,6 @@ def _docker_manifest(artifact: Artifact, names: Sequence[ImageReference]) -> Blo
 def _tagged(names: Sequence[ImageReference]) -> list[ImageReference]:
     tags = (n._replace(tag=n.tag or "latest", digest="") for n in names if n.tag or not n.digest)
     return list(dict.fromkeys(tags))
-
-
-def _full_name(name: ImageReference) -> str:
-    """containerd stores the name as it is, and Docker looks for the long form."""
-    host = name.host or "docker.io"
-    path = f"library/{name.path}" if host == "docker.io" and "/" not in name.path else name.path
-    return f"{host}/{path}:{name.tag}"
 
 
 def _json(value: Any) -> Blob:

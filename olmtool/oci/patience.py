@@ -15,7 +15,7 @@ _WORTH_A_NOTE = 3
 
 class Patience(NamedTuple):
     timeout: float
-    """Seconds of silence, so a large transfer may take as long as it needs."""
+    """Seconds without progress, so a large transfer may take as long as it needs."""
     retries: int
     backoff: float
     on_note: Callable[[str], None] | None = None

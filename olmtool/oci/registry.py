@@ -6,10 +6,11 @@ from olmtool.core.errors import UsageError
 from olmtool.core.image_reference import ImageReference, parse_image_reference
 from olmtool.oci.access import RegistryAccess
 from olmtool.oci.cache import Cache, default_directory
+from olmtool.oci.docker_hub import canonical
 from olmtool.oci.download import Repository
 from olmtool.oci.image import Artifact, read_artifact
 from olmtool.oci.progress import Progress
-from olmtool.oci.transport import Transport, canonical
+from olmtool.oci.transport import Transport
 from olmtool.oci.upload import Upload
 
 _TAG_HELP = "a tag has up to 128 letters, digits, `_`, `.` and `-`, and starts with no `.` or `-`"

@@ -11,7 +11,7 @@ from olmtool.core.image_reference import ImageReference
 from olmtool.oci.access import RegistryAccess
 from olmtool.oci.addresses import Origin, check_destination, resolve
 from olmtool.oci.auth import Authenticator
-from olmtool.oci.credentials import DOCKER_HUB, DOCKER_HUB_API, DOCKER_HUB_NAMES
+from olmtool.oci.docker_hub import DOCKER_HUB, DOCKER_HUB_API, canonical
 from olmtool.oci.failures import (
     RETRY_STATUSES,
     ConnectionLost,
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from requests import Response
 
     from olmtool.oci.wire import Wire
-
-__all__ = ["RETRY_STATUSES", "ConnectionLost", "RegistryError", "Transport", "canonical", "failure"]
 
 _MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -48,14 +46,6 @@ class _Request(NamedTuple):
 class _Server(NamedTuple):
     url: str
     authenticator: Authenticator
-
-
-def canonical(reference: ImageReference) -> ImageReference:
-    """With what Docker assumes for the parts that were left out."""
-    host, path, tag, digest = reference
-    if not host or host.lower() in DOCKER_HUB_NAMES:
-        host, path = DOCKER_HUB, path if "/" in path else f"library/{path}"
-    return ImageReference(host, path, tag or ("" if digest else "latest"), digest)
 
 
 class Transport:
@@ -138,7 +128,7 @@ class Transport:
         try:
             is_loopback = Origin.of(secure).is_loopback
         except ValueError:
-            raise RegistryError(f"{host} is no valid address", "check the reference") from None
+            raise RegistryError(f"{host} is not a valid address", "check the reference") from None
         if is_loopback:
             candidates = (plain, secure)  # Plain is usual here, and spares loading the CAs.
         elif self._access.plain_http:

@@ -11,17 +11,12 @@ from olmtool.core.errors import OlmtoolError
 from olmtool.core.image_reference import ImageReference
 from olmtool.oci.addresses import resolve
 from olmtool.oci.content import Blob
+from olmtool.oci.docker_hub import canonical
 from olmtool.oci.download import ACCEPT_MANIFESTS, image_named
+from olmtool.oci.failures import RETRY_STATUSES, ConnectionLost, RegistryError, failure
 from olmtool.oci.image import Artifact, Image, Index
 from olmtool.oci.progress import Progress
-from olmtool.oci.transport import (
-    RETRY_STATUSES,
-    ConnectionLost,
-    RegistryError,
-    Transport,
-    canonical,
-    failure,
-)
+from olmtool.oci.transport import Transport
 
 if TYPE_CHECKING:
     from requests import Response
@@ -107,7 +102,10 @@ class Upload:
             return None  # a plain upload follows, which reports whatever is really wrong
 
     def _put_blob(self, blob: Blob, url: str) -> tuple[RegistryError, str] | None:
-        """Returns a failure that is worth another attempt, with any Retry-After; raises others."""
+        """Returns a failure that is worth another attempt, with any Retry-After; raises others.
+
+        All in one request, since Google's Artifact Registry takes no upload in chunks.
+        """
         try:
             response = self._request(
                 "PUT",
@@ -145,7 +143,7 @@ class Upload:
 
     def _put_manifest(self, artifact: Artifact, name: str) -> None:
         url, digest = f"{self._base}/manifests/{name}", artifact.descriptor.digest
-        # A registry with immutable tags refuses even the same content again.
+        # With immutable tags, ECR refuses even the same content again.
         present = self._request("HEAD", url, headers=ACCEPT_MANIFESTS)
         if present.status_code == 200 and present.headers.get("Docker-Content-Digest") == digest:
             return

@@ -1,17 +1,15 @@
-"""Single HTTP exchanges, with proxies and TLS. This is the module that loads `requests`.
+"""Single HTTP exchanges, with proxies and timeouts. Importing this loads `requests`.
 
 An adapter is used with no session, so that there is no .netrc, cookie jar or redirect to undo.
 The libraries' exceptions quote URLs: ours are raised outside `except`, to keep them off the chain.
 """
 
 import io
-import os
 import socket
 import ssl
 import threading
-import warnings
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import requests
@@ -19,15 +17,15 @@ import urllib3.exceptions
 from requests.adapters import HTTPAdapter
 
 from olmtool import __version__
-from olmtool.core.errors import InputError
 from olmtool.oci.access import RegistryAccess
 from olmtool.oci.addresses import Origin
 from olmtool.oci.content import MAX_DOCUMENT_BYTES
-from olmtool.oci.credentials import containers_folder, docker_folder
 from olmtool.oci.failures import ConnectionLost, RegistryError, RegistryTimeout, server_of
+from olmtool.oci.tls import tls_context
 
-SYSTEM_CERT_FOLDERS = (Path("/etc/containers/certs.d"), Path("/etc/docker/certs.d"))
 _CHUNK_BYTES = 256 * 1024
+_LEAST_PROGRESS_BYTES = 16 * 1024
+"""An answer that brings less than this within the timeout has stalled."""
 _COMMIT_FACTOR = 10  # A registry says nothing while it moves a large upload into storage.
 _NETWORK_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError)
 
@@ -81,7 +79,7 @@ class Wire:
 
     def chunks(self, response: requests.Response, decode: bool = False) -> Iterator[bytes]:
         try:
-            yield from response.raw.stream(_CHUNK_BYTES, decode_content=decode)
+            yield from self._steadily(response, decode)
         except _NETWORK_ERRORS as error:
             problem = self._explain(error, response.url)
         else:
@@ -89,6 +87,25 @@ class Wire:
         finally:
             response.close()
         raise problem
+
+    def _steadily(self, response: requests.Response, decode: bool) -> Iterator[bytes]:
+        """A socket's timeout starts anew with each byte, so by itself it never ends a trickle."""
+        waited, received = 0.0, 0
+        while True:
+            start = time.monotonic()
+            if not (chunk := response.raw.read1(_CHUNK_BYTES, decode_content=decode)):
+                return
+            waited += time.monotonic() - start
+            received += len(chunk)
+            if received >= _LEAST_PROGRESS_BYTES:
+                waited, received = 0.0, 0
+            elif waited > self._timeout:
+                raise self._timed_out(response.url, f"only {received} bytes came in {waited:.3g} s")
+            yield chunk
+
+    def _timed_out(self, url: str, how: str) -> RegistryTimeout:
+        advice = "check the registry and the network, or raise OLMTOOL_REGISTRY_TIMEOUT"
+        return RegistryTimeout(f"{server_of(url)} timed out: {how}", advice)
 
     def _read_in(self, response: requests.Response) -> None:
         content = bytearray()
@@ -103,7 +120,7 @@ class Wire:
         with self._lock:
             if origin not in self._adapters:
                 is_tls = origin.scheme == "https"
-                context = _tls_context(self._access, server) if is_tls else None
+                context = tls_context(self._access, server) if is_tls else None
                 self._adapters[origin] = _Adapter(context)
             return self._adapters[origin]
 
@@ -122,10 +139,7 @@ class Wire:
             advice = "check HTTPS_PROXY, HTTP_PROXY and NO_PROXY, and the proxy's login"
             return ConnectionLost(f"cannot reach {server} through the proxy", advice)
         if cause(TimeoutError):
-            return RegistryTimeout(
-                f"{server} timed out: no answer for {self._timeout:g} s",
-                "check the registry and the network, or raise OLMTOOL_REGISTRY_TIMEOUT",
-            )
+            return self._timed_out(url, f"no answer for {self._timeout:g} s")
         reason = getattr(cause(ssl.SSLError), "reason", None) or ""
         if reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "UNKNOWN_PROTOCOL"):
             return NotTlsError(f"{server} does not speak TLS", "pass --plain-http if that is meant")
@@ -182,35 +196,3 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
     for inner in (*error.args, getattr(error, "reason", None), error.__cause__):
         if isinstance(inner, BaseException):
             yield from _causes(inner)
-
-
-def _tls_context(access: RegistryAccess, server: str) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    roots = (containers_folder() / "certs.d", docker_folder() / "certs.d", *SYSTEM_CERT_FOLDERS)
-    files = [file for root in roots for file in sorted((root / server).glob("*"))]
-    if access.skip_tls_verify:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
-    else:
-        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # Trust an intermediate, as Go does.
-        context.load_default_certs()
-        bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
-        private = [file for file in files if file.suffix == ".crt"]
-        for ca in filter(
-            None, (bundle or requests.utils.DEFAULT_CA_BUNDLE_PATH, access.ca_file, *private)
-        ):
-            _load(context.load_verify_locations, ca)
-    for certificate in [file for file in files if file.suffix == ".cert"][:1]:
-        # The empty passphrase keeps OpenSSL from prompting for one.
-        key = certificate.with_suffix(".key")
-        _load(lambda path, key=key: context.load_cert_chain(path, key, ""), certificate)
-    return context
-
-
-def _load(load: Callable[..., None], path: str | Path) -> None:
-    try:
-        load(path)
-    except OSError as error:
-        reason = "it is not valid PEM" if isinstance(error, ssl.SSLError) else error.strerror
-        advice = "give a PEM file; a client's NAME.cert needs an unencrypted NAME.key beside it"
-        raise InputError(f"cannot load the certificate {path}: {reason}", advice) from None

@@ -1,5 +1,6 @@
 import base64
 import json
+import os
 
 import pytest
 
@@ -50,6 +51,14 @@ def test_the_first_place_with_a_match_wins(tmp_path, monkeypatch):
     for name in names:
         assert find_login(HOST, "a").password == name
         write(tmp_path / name, auths(**{"other.example": "not-this"}))
+    assert find_login(HOST, "a") is None
+
+
+def test_podmans_file_when_there_is_no_login_session(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.platform", "linux")
+    write(tmp_path / f"run-containers/{os.getuid()}/auth.json", auths(**{HOST: "in-ci"}))
+    assert find_login(HOST, "a").password == "in-ci"
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path / "run"))
     assert find_login(HOST, "a") is None
 
 

@@ -93,3 +93,29 @@ def test_with_no_engine_the_error_says_how_to_name_one(action, tmp_path, monkeyp
 def test_a_missing_dockerfile_is_named(tmp_path):
     with pytest.raises(InputError, match=r"bundle\.Dockerfile"):
         build_image(tmp_path / "bundle.Dockerfile", tmp_path, NAMES, {})
+
+
+def test_podman_confirms_a_load_in_one_piece(engine):
+    engine.streams = False
+    engine.replies["load"] = (200, [{"stream": f"Loaded image: {NAMES[0]},{NAMES[1]}"}])
+    load_image(AMD, NAMES)
+    engine.replies["load"] = (200, [{}])
+    with pytest.raises(EngineError, match="did not confirm"):
+        load_image(AMD, NAMES)
+
+
+def test_docker_hub_is_named_as_containerd_stores_it(engine):
+    load_image(AMD, [parse_image_reference(n) for n in ("kettle", "index.docker.io/acme/pot:v1")])
+    entries = json.loads(member(engine.calls[0], "index.json"))["manifests"]
+    assert [entry["annotations"]["io.containerd.image.name"] for entry in entries] == [
+        "docker.io/library/kettle:latest",
+        "docker.io/acme/pot:v1",
+    ]
+
+
+def test_a_missing_credential_helper_is_named_as_the_cause(engine, tmp_path, monkeypatch, recwarn):
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    (tmp_path / "config.json").write_text('{"credsStore": "not-installed"}')
+    with pytest.raises(EngineError, match="credential helper"):
+        build(tmp_path)
+    assert engine.calls == []

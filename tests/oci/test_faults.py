@@ -9,10 +9,10 @@ import pytest
 from olmtool.core.image_reference import ImageReference
 from olmtool.oci.access import RegistryAccess
 from olmtool.oci.content import Blob
+from olmtool.oci.failures import RegistryError
 from olmtool.oci.image import Image
 from olmtool.oci.media_types import DOCKER
 from olmtool.oci.registry import Registry
-from olmtool.oci.transport import RegistryError
 from tests.support import mock_registry as m
 from tests.support.mock_registry import Reply
 
@@ -176,6 +176,8 @@ def test_a_broken_download_from_a_store_that_ignores_ranges(mock):
         (pull, "tokens", m.HANG),
         (pull, "GET .*manifests", m.HANG_MID_ANSWER),
         (pull, "store GET", m.HANG_MID_ANSWER),
+        (pull, "GET .*manifests", m.TRICKLE),
+        (pull, "store GET", m.TRICKLE),
         (push, "PUT .*uploads", m.HANG),
     ],
 )

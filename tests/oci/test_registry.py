@@ -11,10 +11,10 @@ import pytest
 from olmtool.core.errors import UsageError
 from olmtool.oci.access import RegistryAccess
 from olmtool.oci.content import ImageError
+from olmtool.oci.failures import RegistryError
 from olmtool.oci.image import Image, Index, images_in
 from olmtool.oci.media_types import DOCKER, OCI
 from olmtool.oci.registry import Registry, parse_target
-from olmtool.oci.transport import RegistryError
 from tests.support.outside import require_program
 from tests.support.raw_images import noise_image, noise_tar, with_layer_source
 

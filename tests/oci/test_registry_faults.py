@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from olmtool.oci.access import RegistryAccess
+from olmtool.oci.failures import RegistryError
 from olmtool.oci.registry import Registry, parse_target
-from olmtool.oci.transport import RegistryError
 from tests.support.raw_images import noise_image
 
 ALWAYS = 100

@@ -9,11 +9,13 @@ import pytest
 
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.image_reference import ImageReference, parse_image_reference
-from olmtool.oci import patience
+from olmtool.oci import patience, tls
 from olmtool.oci.access import RegistryAccess
 from olmtool.oci.addresses import check_destination
 from olmtool.oci.auth import parse_challenge
-from olmtool.oci.transport import RegistryError, Transport, canonical, failure
+from olmtool.oci.docker_hub import canonical
+from olmtool.oci.failures import RegistryError, failure
+from olmtool.oci.transport import Transport
 from tests.support import mock_registry as m
 from tests.support.mock_registry import Reply
 
@@ -293,9 +295,30 @@ def test_a_client_certificate(server_tls, secure_registry, tmp_path):
         assert get(mock.host, skip_tls_verify=True).status_code == 404
 
 
+@pytest.mark.parametrize("root", [".config/containers", "xdg/containers", "xdg/docker"])
+def test_the_folders_of_podman_and_rootless_docker(secure_registry, monkeypatch, tmp_path, root):
+    secure_registry.log_in(tmp_path / ".docker")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg"))
+    folder = tmp_path / root / "certs.d" / secure_registry.host
+    folder.mkdir(parents=True)
+    shutil.copy(secure_registry.ca_file, folder / "ca.crt")
+    (folder / "._ca.crt").write_bytes(b"\0\5\26\7 what macOS adds to a copy")
+    assert get(secure_registry.host).status_code == 404
+
+
+def test_a_folder_that_cannot_be_entered_is_passed_over(secure_registry, monkeypatch, tmp_path):
+    secure_registry.log_in(tmp_path / ".docker")
+    (tmp_path / "closed").mkdir(mode=0)
+    # No mode stops root, but the length of a name does.
+    folders = (tmp_path / "closed/certs.d", tmp_path / ("x" * 300))
+    monkeypatch.setattr(tls, "SYSTEM_CERT_FOLDERS", folders)
+    assert get(secure_registry.host, ca_file=secure_registry.ca_file).status_code == 404
+    (tmp_path / "closed").rmdir()
+
+
 @pytest.mark.parametrize("host", ["127.0.0.1:99999", "[:::]"])
 def test_an_impossible_address(host):
-    refused("no valid address", host)
+    refused("not a valid address", host)
 
 
 def test_an_endless_document_is_cut_off(mock, monkeypatch):

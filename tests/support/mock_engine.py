@@ -29,6 +29,7 @@ class MockEngine(ThreadingUnixStreamServer):
         super().__init__(str(path), _Handler)
         self.host = f"unix://{path}"
         self.calls = []
+        self.streams = True  # Podman sends its reply to a load in one piece.
         self.version = {"ApiVersion": "1.43", "Os": "linux", "Arch": "amd64"}
         built = [{"aux": {"ID": IMAGE_ID}}, {"stream": "Successfully built 1d1d1d1d1d1d\n"}]
         self.replies = {
@@ -50,7 +51,7 @@ class _Handler(BaseHTTPRequestHandler):
         path = unquote(url.path).removeprefix("/v1.43")
         self.server.calls.append(Call(path, dict(parse_qsl(url.query)), body))
         status, messages = self.server.replies[path.rpartition("/")[2]]
-        if status != 200:
+        if status != 200 or not self.server.streams:
             self._send_whole(status, messages)
             return
         self._start(status, "Transfer-Encoding", "chunked")
@@ -82,6 +83,7 @@ def running_engine(directory, monkeypatch):
     """Sets DOCKER_HOST to it. A socket's path is limited to about 100 bytes."""
     with MockEngine(directory / "engine") as engine:
         monkeypatch.setenv("DOCKER_HOST", engine.host)
+        monkeypatch.setenv("DOCKER_CONFIG", str(directory))
         threading.Thread(target=engine.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield engine

@@ -18,8 +18,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
-from olmtool.oci import wire
-
 USERNAME, PASSWORD = "releaser", "pass:word-s3cret"
 BASIC = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()
 IDENTITY_TOKEN = "identity-s3cret"
@@ -32,6 +30,7 @@ DROP_MID_ANSWER = "close after half of the answer's body"
 DROP_WHEN_DONE = "do the work, then close without an answer"
 HANG = "never answer"
 HANG_MID_ANSWER = "fall silent after half of the answer's body"
+TRICKLE = "send the answer's body a byte at a time, never silent for long"
 EXPIRE = "forget every token"
 
 
@@ -201,19 +200,26 @@ class _Handler(BaseHTTPRequestHandler):
         if fault not in (DROP, DROP_MID_UPLOAD, HANG):
             reply = fault if isinstance(fault, Reply) else mock.answer(seen)
             if fault != DROP_WHEN_DONE:
-                self._send(reply, whole=fault not in (DROP_MID_ANSWER, HANG_MID_ANSWER))
+                self._send(reply, fault)
         if fault in (HANG, HANG_MID_ANSWER):
             mock.closing.wait()
 
     do_GET = do_HEAD = do_POST = do_PUT = do_CONNECT = serve
 
-    def _send(self, reply, whole):
+    def _send(self, reply, fault):
         self.send_response(reply.status)
         for name, value in {**(reply.headers or {}), "Content-Length": len(reply.body)}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(reply.body if whole else reply.body[: len(reply.body) // 2])
+        body = b"" if self.command == "HEAD" else reply.body
+        if fault == TRICKLE:
+            for byte in body:
+                if self.server.mock.closing.wait(0.02):
+                    return
+                self.wfile.write(bytes([byte]))
+        else:
+            is_cut = fault in (DROP_MID_ANSWER, HANG_MID_ANSWER)
+            self.wfile.write(body[: len(body) // 2] if is_cut else body)
 
 
 @contextmanager
@@ -246,7 +252,8 @@ def isolate(monkeypatch, home):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("OLMTOOL_REGISTRY_BACKOFF", "0")
-    monkeypatch.setattr(wire, "SYSTEM_CERT_FOLDERS", ())
+    monkeypatch.setattr("olmtool.oci.tls.SYSTEM_CERT_FOLDERS", ())
+    monkeypatch.setattr("olmtool.oci.credentials.RUNTIME_FOLDER", home / "run-containers")
 
 
 def everything_in(error):
