@@ -1,6 +1,5 @@
 """The step of `action.yml`: from its inputs, which are variables, to an `olmtool validate`."""
 
-import base64
 import os
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from olmtool.cli.main import run
 from olmtool.core.config import load_config
 from olmtool.core.errors import OlmtoolError
 from olmtool.core.programs import run_program
+from olmtool.hub.git_login import git_login
 from olmtool.report.text import format_error
 from olmtool.report.wording import one_line
 from olmtool.sources.git import open_revision
@@ -72,29 +72,16 @@ def _fetch(base: str) -> str:
 
 
 def _git(*arguments: str) -> str:
+    token, server = _input("token"), os.environ.get("GITHUB_SERVER_URL")
+    # The checkout may have kept no credentials.
+    login = git_login(server, token) if server and token else {}
     output = run_program(
         ["git", *arguments],
-        env={"GIT_TERMINAL_PROMPT": "0", **_git_login()},
+        env={"GIT_TERMINAL_PROMPT": "0", **login},
         if_missing="install git before actions/checkout runs",
         if_failed="run actions/checkout first, and check the inputs `base` and `token`",
     )
     return output.decode().strip()
-
-
-def _git_login() -> dict[str, str]:
-    """For a checkout that kept no credentials. In variables, the token stays out of argv."""
-    token, server = _input("token"), os.environ.get("GITHUB_SERVER_URL")
-    if not (token and server):
-        return {}
-    login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-    # The empty value drops the header that a checkout did keep: GitHub refuses two.
-    headers = ("", f"Authorization: Basic {login}")
-    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-    variables = {"GIT_CONFIG_COUNT": str(first + len(headers))}
-    for index, header in enumerate(headers, first):
-        variables[f"GIT_CONFIG_KEY_{index}"] = f"http.{server}/.extraheader"
-        variables[f"GIT_CONFIG_VALUE_{index}"] = header
-    return variables
 
 
 if __name__ == "__main__":

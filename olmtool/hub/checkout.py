@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from olmtool.core.errors import InputError, ProgramError
 from olmtool.core.programs import run_program
+from olmtool.core.signals import unwinding_on_termination
 from olmtool.core.staging import locked
 
 _MAIN_BRANCHES = ("heads/main", "remotes/upstream/main", "remotes/origin/main", "heads/master")
@@ -15,6 +16,8 @@ _MAIN_BRANCHES = ("heads/main", "remotes/upstream/main", "remotes/origin/main", 
 _PLAIN_INDEX = ("core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false")
 _TREE_TRAILER = "Olmtool-Tree"
 _NETWORK_ADVICE = "check the network and the token's access, then run the command again"
+# GitHub counts the hub's own changes to .github/workflows as ours, if the fork lacks them.
+_PUSH_ADVICE = f"{_NETWORK_ADVICE}; sync the fork first if the token lacks the `workflow` scope"
 
 
 class Identity(NamedTuple):
@@ -32,7 +35,7 @@ class Checkout:
         checkout = cls(directory, environment)
         advice = "give the top of a clone of the hub, or leave --repo out"
         if not directory.is_dir():
-            raise InputError(f"{directory} is no directory", advice)
+            raise InputError(f"{directory} is not a directory", advice)
         # Below the top, git would work on whatever repository the directory lies in.
         if checkout.git("rev-parse", "--show-prefix", advice=advice):
             raise InputError(f"{directory} is not the top of a git repository", advice)
@@ -47,7 +50,8 @@ class Checkout:
         directory.mkdir(parents=True, exist_ok=True)
         checkout = cls(directory, {**environment, "GIT_DIR": str(directory)})
         with locked(directory):
-            checkout.git("init", "--quiet", "--bare")
+            # GitHub serves SHA-1, and git 3 defaults to SHA-256.
+            checkout.git("init", "--quiet", "--bare", "--object-format=sha1")
             settings = {"url": url, "promisor": "true", "partialclonefilter": "blob:none"}
             for key, value in settings.items():
                 checkout.git("config", "--", f"remote.origin.{key}", value)
@@ -75,7 +79,7 @@ class Checkout:
             cwd=self.directory,
             stdin=stdin,
             env={**self._environment, **(env or {})},
-            if_missing="install git",
+            if_missing="install git 2.31 or later",
             if_failed=advice or f"mend the repository in {self.directory}, or clone it afresh",
         )
 
@@ -161,7 +165,7 @@ class Checkout:
         for path, content in files.items():
             blob = self.git("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
             rows.append(f"100644 {blob}\t{path}\0")
-        with tempfile.TemporaryDirectory() as folder:
+        with unwinding_on_termination(), tempfile.TemporaryDirectory() as folder:
             index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
             self.git("read-tree", base, env=index)
             listing = os.fsencode("".join(rows))
@@ -187,11 +191,13 @@ class Checkout:
 
     def is_as_made(self, commit: str) -> bool:
         """Whether nobody has amended a commit of ours: it still has the tree that it names."""
-        tree, _, message = self.git("log", "-1", "--format=%T%n%B", commit, "--").partition("\n")
-        return f"{_TREE_TRAILER}: {tree}" in message
+        # Not `git log`, whose output settings such as log.showSignature change.
+        first, _, rest = self.git("cat-file", "commit", commit).partition("\n")
+        return f"{_TREE_TRAILER}: {first.removeprefix('tree ')}" in rest
 
     def push(self, url: str, commit: str, branch: str, replacing: str | None) -> None:
         """Fails if the remote branch is no longer at `replacing`."""
         ref = f"refs/heads/{branch}"
         lease = f"--force-with-lease={ref}:{replacing or ''}"
-        self.git("push", "--quiet", lease, "--", url, f"{commit}:{ref}", advice=_NETWORK_ADVICE)
+        options = ("--quiet", "--no-follow-tags", lease)
+        self.git("push", *options, "--", url, f"{commit}:{ref}", advice=_PUSH_ADVICE)

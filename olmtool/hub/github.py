@@ -1,7 +1,5 @@
 """What a submission needs from GitHub: a fork and a pull request. Each call is safe to repeat."""
 
-import base64
-import logging
 import os
 import re
 from typing import Any, NamedTuple, Self
@@ -9,14 +7,13 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from olmtool.core.errors import UsageError
 from olmtool.hub import github_api
+from olmtool.hub.git_login import git_login
 from olmtool.hub.github_api import TOKEN_HELP, URL_HELP, Api, GitHubError, Patience, field
-
-log = logging.getLogger(__name__)
 
 DEFAULT_API_URL = "https://api.github.com"
 BODY_LIMIT = 65536
 _CUT_NOTE = "\n\n*Cut short to fit GitHub's limit. `olmtool diff` prints the notes in full.*"
-_FULL_NAME = re.compile(r"[\w-]+/(?!\.\.?$)[\w.-]+", re.ASCII)
+_FULL_NAME = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
 _FORK_POLL_SECONDS = 3
 
 
@@ -31,13 +28,25 @@ class Repository(NamedTuple):
 
 
 class PullRequest(NamedTuple):
-    """`created` and `updated` say what this call did; `state` is open, closed or merged."""
-
     url: str
-    number: int
     created: bool
-    updated: bool = False
-    state: str = "open"
+    """False for one that was there already."""
+
+
+def token_in_environment() -> str:
+    return os.environ.get("GITHUB_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip()
+
+
+def api_url_in_environment() -> str:
+    return os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or DEFAULT_API_URL
+
+
+def check_full_name(full_name: str) -> None:
+    if not _FULL_NAME.fullmatch(full_name):
+        raise UsageError(
+            "a GitHub repository must be named as OWNER/NAME",
+            "write it like acme/community-operators, not as a URL or a path",
+        )
 
 
 class GitHub:
@@ -57,10 +66,9 @@ class GitHub:
     @classmethod
     def from_environment(cls, patience: Patience | None = None) -> Self:
         """The client that GITHUB_TOKEN (or GH_TOKEN) and GITHUB_API_URL describe."""
-        token = os.environ.get("GITHUB_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip()
-        if not token:
+        if not (token := token_in_environment()):
             raise UsageError("no GitHub token: GITHUB_TOKEN and GH_TOKEN are not set", TOKEN_HELP)
-        return cls(token, os.environ.get("GITHUB_API_URL", "").strip() or DEFAULT_API_URL, patience)
+        return cls(token, api_url_in_environment(), patience)
 
     def login(self) -> str:
         """The name of the token's owner."""
@@ -88,11 +96,6 @@ class GitHub:
         self._await_fork(repository)
         return repository
 
-    def find_pull_request(self, upstream: str, head: str) -> PullRequest | None:
-        """The open pull request from `head` (OWNER:BRANCH), if there is one."""
-        found = self._pulls(upstream, head, "open")
-        return _pull_request(found[0]) if found else None
-
     def open_pull_request(
         self, upstream: str, base: str, head: str, title: str, body: str
     ) -> PullRequest:
@@ -110,34 +113,20 @@ class GitHub:
             if field(pull, "merged_at") and self._is_at_head(pull):
                 return _pull_request(pull)
         try:
-            made = self._api.call(
-                "POST", f"{_path(upstream)}/pulls", {**text, "base": base, "head": head}
-            )
+            made = self._create_pull(upstream, {**text, "base": base, "head": head})
         except GitHubError as error:
             # Another run came first, or our own request went through and its answer was lost.
             if error.status == 422 and (raced := self._pulls(upstream, head, "open", base)):
                 return self._update(upstream, raced[0], text)
             raise
-        return _pull_request(made)._replace(created=True)
+        return _pull_request(made, created=True)
 
     def git_environment(self) -> dict[str, str]:
         """Variables to add to git's environment, so that it signs in to this GitHub alone."""
         api = urlsplit(self._api.url)
         # github.com and ghe.com serve the API from `api.`; Enterprise Server, from a path.
         host = api.netloc if api.path else api.netloc.removeprefix("api.")
-        key = f"http.{api.scheme}://{host}/.extraHeader"
-        secret = base64.b64encode(f"x-access-token:{self._token}".encode()).decode()
-        inherited = os.environ.get("GIT_CONFIG_COUNT", "")
-        first = int(inherited) if inherited.isdecimal() else 0
-        return {
-            "GIT_TERMINAL_PROMPT": "0",
-            "GIT_CONFIG_COUNT": str(first + 2),
-            # The empty value drops the header that actions/checkout leaves: GitHub refuses two.
-            f"GIT_CONFIG_KEY_{first}": key,
-            f"GIT_CONFIG_VALUE_{first}": "",
-            f"GIT_CONFIG_KEY_{first + 1}": key,
-            f"GIT_CONFIG_VALUE_{first + 1}": f"Authorization: Basic {secret}",
-        }
+        return git_login(f"{api.scheme}://{host}", self._token)
 
     def _look_up(self, path: str) -> Any:
         """The answer, or None if there is no such thing (409: no git data yet)."""
@@ -170,6 +159,17 @@ class GitHub:
             )
         return made
 
+    def _create_pull(self, upstream: str, request: dict[str, str]) -> Any:
+        path = f"{_path(upstream)}/pulls"
+        try:
+            return self._api.call("POST", path, request)
+        except GitHubError as error:
+            # GitHub lets the hub's maintainers edit the branch unless told not to, and then refuses
+            # the request if the user cannot grant that, as for an organization's fork.
+            if error.status != 422 or "fork_collab" not in error.message:
+                raise
+        return self._api.call("POST", path, {**request, "maintainer_can_modify": False})
+
     def _await_fork(self, fork: Repository) -> None:
         # GitHub describes a fork at once, and copies its git data afterwards.
         waited = 0
@@ -180,7 +180,7 @@ class GitHub:
                     "run the command again in a few minutes",
                 )
             if not waited:
-                log.warning("waiting for GitHub to prepare %s", fork.full_name)
+                self._patience.note(f"waiting for GitHub to prepare {fork.full_name}")
             github_api.pause(_FORK_POLL_SECONDS)
             waited += _FORK_POLL_SECONDS
 
@@ -195,12 +195,12 @@ class GitHub:
         tip = self._tip(fork, _required(pull["head"], "ref", str))
         return tip in (None, field(pull, "head", "sha"))
 
-    def _pulls(self, upstream: str, head: str, state: str, base: str | None = None) -> list[Any]:
+    def _pulls(self, upstream: str, head: str, state: str, base: str) -> list[Any]:
         owner, _, branch = head.partition(":")
         if not (owner and branch):
             # GitHub ignores such a filter, and would list everybody's pull requests.
             raise UsageError(f"{head!r} does not name a branch of a fork", "write OWNER:BRANCH")
-        query = {"head": head, "state": state, "per_page": 100} | ({"base": base} if base else {})
+        query = {"head": head, "base": base, "state": state, "per_page": 100}
         return [
             pull
             for pull in self._api.pages(f"{_path(upstream)}/pulls?{urlencode(query)}")
@@ -209,11 +209,11 @@ class GitHub:
         ]
 
     def _update(self, upstream: str, pull: Any, text: dict[str, str]) -> PullRequest:
-        result = _pull_request(pull)
         changes = {key: new for key, new in text.items() if _plain(pull.get(key)) != _plain(new)}
         if changes:
-            self._api.call("PATCH", f"{_path(upstream)}/pulls/{result.number}", changes)
-        return result._replace(updated=bool(changes))
+            number = _required(pull, "number", int)
+            self._api.call("PATCH", f"{_path(upstream)}/pulls/{number}", changes)
+        return _pull_request(pull)
 
 
 def _check_api_url(url: str) -> None:
@@ -225,11 +225,7 @@ def _check_api_url(url: str) -> None:
 
 
 def _path(full_name: str) -> str:
-    if not _FULL_NAME.fullmatch(full_name):
-        raise UsageError(
-            "a GitHub repository must be named as OWNER/NAME",
-            "write it like acme/community-operators, not as a URL or a path",
-        )
+    check_full_name(full_name)
     return f"/repos/{full_name}"
 
 
@@ -249,13 +245,8 @@ def _network(repository: object) -> object:
     return field(repository, "source", "full_name") or field(repository, "full_name")
 
 
-def _pull_request(answer: object) -> PullRequest:
-    return PullRequest(
-        _required(answer, "html_url", str),
-        _required(answer, "number", int),
-        created=False,
-        state="merged" if field(answer, "merged_at") else _required(answer, "state", str),
-    )
+def _pull_request(answer: object, created: bool = False) -> PullRequest:
+    return PullRequest(_required(answer, "html_url", str), created)
 
 
 def _plain(text: object) -> str:

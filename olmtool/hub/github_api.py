@@ -1,8 +1,7 @@
 """The one request path to GitHub's REST API: the token, retries, rate limits and paging."""
 
-import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
@@ -11,8 +10,6 @@ from olmtool.core.errors import OlmtoolError
 
 if TYPE_CHECKING:
     from requests import PreparedRequest, Response
-
-log = logging.getLogger(__name__)
 
 TOKEN_HELP = (
     "set GITHUB_TOKEN to a classic personal access token with the `public_repo` scope "
@@ -40,6 +37,12 @@ class Patience(NamedTuple):
     first_retry: float = 1
     rate_limit: float = 120
     fork: float = 300
+    on_note: Callable[[str], None] | None = None
+    """Told of long waits."""
+
+    def note(self, text: str) -> None:
+        if self.on_note:
+            self.on_note(text)
 
 
 def pause(seconds: float) -> None:
@@ -131,7 +134,7 @@ class Api:
                 if (limit := _rate_limit_wait(response, attempt)) is not None:
                     if last or limit > self._patience.rate_limit:
                         raise _rate_limited(limit)
-                    log.warning("GitHub's rate limit is reached; waiting %.0f s", limit)
+                    self._patience.note(f"GitHub's rate limit is reached; waiting {limit:.0f} s")
                     wait = limit
                 elif last or response.status_code < 500:
                     return response

@@ -175,3 +175,54 @@ def test_bad_input_is_reported_before_any_effect(world, monkeypatch, advice):
     result = publish(world, *flags, draft=draft)
     assert result.code == 2 and advice in result.err
     assert nothing_happened(world)
+
+
+def test_signed_commits_are_replaced_when_git_shows_signatures(world):
+    gpg = world.root / "gpg"
+    gpg.write_text(
+        "#!/bin/sh\ncat >/dev/null\n"
+        "printf 'gpg: Good signature\\n[GNUPG:] SIG_CREATED \\n' >&2\n"
+        "printf -- '-----BEGIN PGP SIGNATURE-----\\n\\nx\\n-----END PGP SIGNATURE-----\\n'\n"
+    )
+    gpg.chmod(0o755)
+    settings = {"gpg.program": gpg, "commit.gpgSign": "true", "log.showSignature": "true"}
+    for key, value in settings.items():
+        git(world.hub, "config", key, value)
+    assert locally(world).code == 0
+    assert "gpgsig" in git(world.hub, "cat-file", "commit", BRANCH)
+    mended = Draft()
+    mended.spec["keywords"] = ["coffee"]
+    assert "committed" in locally(world, draft=mended).out
+
+
+def test_the_users_tags_are_not_pushed(world):
+    git(world.hub, "config", "push.followTags", "true")
+    git(world.hub, "tag", "--message=Private", "mine")
+    assert publish(world, "--repo", "hub").code == 0
+    assert git(world.github.path_of(f"{LOGIN}/community-operators"), "tag") == ""
+
+
+def test_the_cached_clone_has_the_hash_of_the_hub(world, monkeypatch):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    result = publish(world, "--no-push")
+    assert result.code == 0, result
+
+
+def test_a_fork_that_is_behind_the_hub_gets_the_branch(world):
+    fork = world.github.add_fork(UPSTREAM, f"{LOGIN}/community-operators")
+    (world.hub / "operators/other/ci.yaml").write_text("reviewers: []")
+    commit_all(world.hub)
+    git(world.hub, "push", "-q", "origin", "main")
+    result = publish(world)
+    assert result.code == 0, result
+    assert git(fork, "show", f"{BRANCH}:operators/other/ci.yaml") == "reviewers: []"
+
+
+def test_a_push_that_needs_the_workflow_scope_says_so(world):
+    hook = world.github.add_fork(UPSTREAM, f"{LOGIN}/community-operators") / "hooks/pre-receive"
+    hook.parent.mkdir()
+    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    result = publish(world)
+    assert result.code == 2 and "`workflow` scope" in result.err
+    assert not world.github.pull_requests

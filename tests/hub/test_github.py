@@ -124,6 +124,32 @@ def test_a_fork_is_made_once_and_awaited(mock, github, hub):
     assert writes(mock) == ["POST"]
 
 
+def test_long_waits_are_announced(mock, hub):
+    notes = []
+    mock.unready_polls = 2
+    mock.fail("/user", refusal(429, "Slow down", {"retry-after": 7}))
+    GitHub.from_environment(Patience(on_note=notes.append)).ensure_fork(HUB)
+    assert notes == [
+        "GitHub's rate limit is reached; waiting 7 s",
+        f"waiting for GitHub to prepare {FORK}",
+    ]
+
+
+def test_a_renamed_fork_is_found_under_its_old_name(mock, github, hub):
+    mock.add_fork(HUB, f"{LOGIN}/mine")
+    mock.renamed[FORK] = f"{LOGIN}/mine"
+    assert github.ensure_fork(HUB).full_name == f"{LOGIN}/mine"
+    assert github.ensure_fork(HUB, FORK).full_name == f"{LOGIN}/mine"
+    assert not writes(mock)
+
+
+def test_a_pull_request_from_the_fork_of_an_organization(mock, github, branch):
+    mock.login = "a-member"
+    assert submit(github).created
+    sent = [request.body for request in mock.requests if request.method == "POST"]
+    assert [body.get("maintainer_can_modify") for body in sent] == [None, False]
+
+
 def test_a_fork_that_never_gets_ready(mock, hub):
     mock.unready_polls = 100
     github = GitHub.from_environment(Patience(fork=9))
@@ -150,13 +176,12 @@ def test_a_named_fork_is_made_in_its_organization_unless_misspelt(mock, github, 
 
 
 def test_a_pull_request_is_opened_once_and_updated_only_when_it_differs(mock, github, branch):
-    assert github.find_pull_request(HUB, HEAD) is None
     first = submit(github, "One\nTwo\n")
     assert first.created
     mock.pull_requests[0].body = "One\r\nTwo"
     same = first._replace(created=False)
-    assert submit(github, "One\nTwo\n") == github.find_pull_request(HUB, HEAD) == same
-    assert submit(github, "Three") == same._replace(updated=True)
+    assert submit(github, "One\nTwo\n") == same
+    assert submit(github, "Three") == same
     assert [pull.body for pull in mock.pull_requests] == ["Three"]
     assert writes(mock) == ["POST", "PATCH"]
 
@@ -164,7 +189,7 @@ def test_a_pull_request_is_opened_once_and_updated_only_when_it_differs(mock, gi
 def test_a_pull_request_opened_meanwhile_is_adopted(mock, github, branch):
     first = submit(github)
     mock.fail("GET .*/pulls", Answer(200, []))
-    assert submit(github, "Newer").number == first.number
+    assert submit(github, "Newer").url == first.url
     assert writes(mock) == ["POST", "POST", "PATCH"]
 
 
@@ -181,7 +206,6 @@ def test_another_validation_failure_is_reported(github, hub):
 def test_a_closed_pull_request_is_followed_by_a_new_one(mock, github, branch):
     submit(github)
     mock.pull_requests[0].state = "closed"
-    assert github.find_pull_request(HUB, HEAD) is None
     assert submit(github).created
     assert [pull.state for pull in mock.pull_requests] == ["closed", "open"]
 
@@ -189,7 +213,7 @@ def test_a_closed_pull_request_is_followed_by_a_new_one(mock, github, branch):
 def test_a_merged_pull_request_is_repeated_only_for_a_new_commit(mock, github, branch):
     first = submit(github)
     mock.merge(mock.pull_requests[0])
-    assert submit(github) == first._replace(created=False, state="merged")
+    assert submit(github) == first._replace(created=False)
     push(mock, "Second")
     assert submit(github).created
 
@@ -198,7 +222,7 @@ def test_every_page_is_read(mock, github, branch):
     first = submit(github)
     mock.pull_requests += [Pull(HUB, n, "main", HEAD, "Old", "", "closed") for n in range(2, 6)]
     mock.page_size = 2
-    assert submit(github).number == first.number
+    assert submit(github).url == first.url
     assert writes(mock) == ["POST"]
 
 
@@ -208,7 +232,8 @@ def test_a_long_body_is_cut_and_says_so(mock, github, branch, body):
     sent = mock.pull_requests[0].body
     assert BODY_LIMIT - 20 < len(sent) <= BODY_LIMIT
     assert "Cut short" in sent.splitlines()[-1]
-    assert not submit(github, body).updated
+    submit(github, body)
+    assert writes(mock) == ["POST"]
 
 
 def test_a_renamed_repository_is_followed(mock, github, branch):
@@ -222,7 +247,7 @@ def test_the_token_follows_no_redirect_or_page_elsewhere(mock, github, tmp_path,
         mock.fail("/user", refusal(302, "Found", {"Location": f"{other.url}/user"}))
         mock.fail("/pulls", Answer(200, [], {"Link": f'<{other.url}/more>; rel="next"'}))
         assert "another address" in failure(github.login)
-        assert "another address" in failure(github.find_pull_request, HUB, HEAD)
+        assert "another address" in failure(submit, github)
         assert not other.requests
 
 

@@ -250,6 +250,9 @@ class MockGitHub:
             return _invalid(message=f"No commits between {base} and {head}")
         if self._matching(upstream, body):
             return _invalid(message=f"A pull request already exists for {head}.")
+        if body.get("maintainer_can_modify", True) and not head.startswith(f"{self.login}:"):
+            message = "fork_collab Fork collab can't be granted by someone without permission"
+            return _invalid(field="fork_collab", message=message)
         if len(text) > 65536:
             message = "body is too long (maximum is 65536 characters)"
             return _invalid(resource="Issue", field="body", message=message)

@@ -1,8 +1,7 @@
 """Submit a bundle to a hub. `prepare_submission` only looks; `submit` acts, and can be repeated."""
 
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,13 +21,17 @@ from olmtool.core.config import Config
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.findings import Report
 from olmtool.hub.checkout import Checkout, Identity
-from olmtool.hub.github import GitHub
+from olmtool.hub.github import (
+    DEFAULT_API_URL,
+    GitHub,
+    api_url_in_environment,
+    check_full_name,
+    token_in_environment,
+)
+from olmtool.hub.github_api import Patience
 from olmtool.hub.hubs import KnownHub, hub_named
 from olmtool.hub.layout import Place, bundle_files, differences, new_ci_file, place_of
 from olmtool.upgrade.from_directory import bundle_entry
-
-_PUBLIC_API = "https://api.github.com"
-_FULL_NAME = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
 
 
 class PublishOptions(NamedTuple):
@@ -41,6 +44,8 @@ class PublishOptions(NamedTuple):
     reviewers: Sequence[str] = ()
     update_graph: str | None = None
     """Like `reviewers`, for the `ci.yaml` of a new package."""
+    on_note: Callable[[str], None] | None = None
+    """Told of long waits for GitHub."""
 
 
 class HubState(NamedTuple):
@@ -88,8 +93,8 @@ def prepare_submission(
 ) -> PreparedSubmission:
     """Raises for a precondition that does not hold. A failed check is in the `report`."""
     known, place = hub_named(hub), place_of(bundle)
-    if options.fork and not _FULL_NAME.fullmatch(options.fork):
-        raise UsageError(f"`{options.fork}` is no GitHub repository", "write it as OWNER/NAME")
+    if options.fork:
+        check_full_name(options.fork)
     own_files, left_out = bundle_files(bundle.tree)
     notes = [f"left out, as no part of a bundle: {', '.join(left_out)}"] if left_out else []
     state = _open_hub(known, options)
@@ -155,7 +160,8 @@ def submit(prepared: PreparedSubmission) -> Submitted:
 
 
 def _open_hub(hub: KnownHub, options: PublishOptions) -> HubState:
-    github = GitHub.from_environment() if _asks_github(options) else None
+    patience = Patience(on_note=options.on_note)
+    github = GitHub.from_environment(patience) if _asks_github(options) else None
     url, branch = f"https://github.com/{hub.upstream}.git", "main"
     environment = github.git_environment() if github else {}
     checkout = Checkout.of_user(Path(options.repo), environment) if options.repo else None
@@ -177,10 +183,10 @@ def _open_hub(hub: KnownHub, options: PublishOptions) -> HubState:
 
 def _asks_github(options: PublishOptions) -> bool:
     """Reading a public hub takes no token, but only the API knows another server's address."""
-    has_token = bool(os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN"))
+    has_token = bool(token_in_environment())
     if not options.no_push and (has_token or not options.dry_run):
         return True
-    is_elsewhere = (os.environ.get("GITHUB_API_URL") or _PUBLIC_API).rstrip("/") != _PUBLIC_API
+    is_elsewhere = api_url_in_environment() != DEFAULT_API_URL
     return not options.repo and (has_token or is_elsewhere)
 
 

@@ -165,7 +165,9 @@ class VariantPlanner:
         if not self.to.hubs:
             self.steps.append(Step("publish", Status.LEFT_OUT, "`hubs` is not set"))
         given = self.options
-        options = PublishOptions(repo=given.repo, no_push=given.no_push, dry_run=given.dry_run)
+        options = PublishOptions(
+            repo=given.repo, no_push=given.no_push, dry_run=given.dry_run, on_note=given.on_note
+        )
         for hub in self.to.hubs:
             prepared = prepare_submission(hub, draft.bundle, options, self.to.config)
             self.reports.append(prepared.report)

@@ -1,7 +1,7 @@
 """What a release is told, and where `olmtool.yaml` sends each variant."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ class ReleaseOptions(NamedTuple):
     repo: str | None = None
     no_push: bool = False
     dry_run: bool = False
+    on_note: Callable[[str], None] | None = None
+    """Told of long waits for GitHub."""
 
 
 class Destinations(NamedTuple):
@@ -60,10 +62,10 @@ def read_destinations(options: ReleaseOptions) -> list[Destinations]:
     hubs = sorted({hub for each in found for hub in each.hubs})
     if options.repo and not hubs:
         advice = f"list the hub under `hubs` in {CONFIG_FILE}, or leave out --repo"
-        raise UsageError("--repo names a hub's checkout, but no hub is configured", advice)
+        raise UsageError("--repo names a clone of a hub, but no hub is configured", advice)
     if options.repo and len(hubs) > 1:
         advice = "leave out --repo, or choose the variants of one hub with --variant"
-        raise UsageError(f"--repo cannot be the checkout of both {' and '.join(hubs)}", advice)
+        raise UsageError(f"--repo cannot be a clone of both {' and '.join(hubs)}", advice)
     return found
 
 
@@ -93,7 +95,7 @@ def _tagged(setting: Setting | None, default_tag: str) -> ImageReference | None:
     name = parse_image_reference(setting.text.removeprefix(REGISTRY_PREFIX).replace("+", "_"))
     if name is None or name.digest or not name.host:
         raise setting.error(
-            "this is no name to push an image to",
+            "this is not a name to push an image to",
             "write REGISTRY/REPOSITORY or REGISTRY/REPOSITORY:TAG, in lower case",
         )
     return name._replace(tag=name.tag or default_tag.replace("+", "_"))
