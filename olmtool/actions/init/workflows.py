@@ -10,7 +10,7 @@ from olmtool.core.errors import UsageError
 _DIRECTORY = Path(".github/workflows")
 
 _INSTALL = """\
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install olmtool
@@ -31,7 +31,7 @@ jobs:
   check:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -56,7 +56,7 @@ _RELEASE = """\
 # Pushing the tag v1.2.0 releases 1.2.0. Push the operator's own image first.
 #
 # Secrets:   REGISTRY_AUTH  a Docker config.json that may push the bundle and catalog images
-#            HUB_TOKEN      a GitHub token that may fork the hubs and open pull requests
+#            HUB_TOKEN      a classic GitHub token with the scopes public_repo and workflow
 # Variables: RELEASE_NAME, RELEASE_EMAIL  who signs off the commit to the hubs
 name: Release
 
@@ -67,13 +67,14 @@ on:
 permissions:
   contents: read
 
+# GitHub keeps one run waiting, and cancels it when another comes: push one tag at a time.
 concurrency: olmtool-release
 
 jobs:
   release:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -94,7 +95,7 @@ jobs:
         run: |
           git add --all
           git diff --cached --binary > "$RUNNER_TEMP/release.patch"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: release-patch
           path: ${{ runner.temp }}/release.patch
