@@ -13,10 +13,9 @@ from olmtool.bundle.recipe import Notice
 from olmtool.bundle.write.marker import is_generated
 from olmtool.core.config import CONFIG_FILE
 from olmtool.core.document import Node, SourceFile
-from olmtool.core.errors import InputError, UsageError
-from olmtool.core.limits import MAX_FILE_BYTES
+from olmtool.core.errors import UsageError
 from olmtool.core.location import Location
-from olmtool.core.tree import DiskTree, display_path, read_file
+from olmtool.core.tree import DiskTree, display_path, read_file, read_stream
 from olmtool.sources.project import PROJECT_FILE
 from olmtool.sources.renderers import Chart, Kustomization
 
@@ -106,22 +105,13 @@ def _read_one(source: ManifestInput, stdin: BinaryIO | None) -> SourceFile:
         if not source.is_fifo():
             return read_file(source)
         with source.open("rb") as pipe:  # such as the shell's <(command)
-            return _read_stream(pipe, str(source))
+            return read_stream(pipe, str(source))
     if stdin is None or stdin.isatty():
         raise UsageError(
             "there are no manifests to generate a bundle from",
             f"pipe them in, or give --kustomize, --helm or --input here or in {CONFIG_FILE}",
         )
-    return _read_stream(stdin, _STDIN_NAME)
-
-
-def _read_stream(stream: BinaryIO, name: str) -> SourceFile:
-    content = stream.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(
-            f"{name} is larger than {MAX_FILE_BYTES >> 20} MiB", "check the command that feeds it"
-        )
-    return SourceFile(name, content)
+    return read_stream(stdin, _STDIN_NAME)
 
 
 def _require_no_chart(directory: Path) -> None:

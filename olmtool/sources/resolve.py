@@ -55,13 +55,16 @@ def open_sources(argument: str, default_path: str = ".") -> list[Source]:
     folder = None if argument.startswith(_GIT) else DiskTree(os.path.dirname(argument) or ".")
     if is_catalog_file(found):
         return [lone_catalog(found, folder)]
-    raise InputError(f"{found.path} is no catalog", _hint(DiskTree(argument)))
+    raise InputError(f"{found.path} is not a catalog", _hint(DiskTree(argument)))
 
 
 def open_bundle(argument: str) -> Bundle:
-    tree = open_tree(argument)
+    advice = "give a directory that holds manifests/ and metadata/, or a bundle image"
+    try:
+        tree = open_tree(argument)
+    except InputError as error:
+        raise (InputError(error.message, advice) if error.help == _EXPECTED else error) from None
     if not is_bundle(tree):
-        advice = "give a directory that holds manifests/ and metadata/, or a bundle image"
         raise InputError(f"{tree.path} is not a bundle", advice)
     return Bundle(tree)
 
@@ -118,7 +121,7 @@ def _sources_in(tree: Tree) -> list[Source]:
         return found + [source for c in catalogs if holds_catalog(c) for source in _sources_in(c)]
     if holds_catalog(tree):
         return [*(templates_in(tree) or [lone_catalog(tree, tree)])]
-    raise InputError(f"{tree.path} is no source that olmtool can check", _hint(tree))
+    raise InputError(f"{tree.path} is not a source that olmtool can check", _hint(tree))
 
 
 def _folders(tree: Tree) -> list[Tree]:
