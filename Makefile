@@ -2,9 +2,10 @@
 
 PYTHON ?= python3
 PYTEST_ARGS ?=
+FUZZ_ARGS ?=
 BIN := .venv/bin
 
-.PHONY: example test lint docs benchmark
+.PHONY: example test lint docs benchmark fuzz
 
 # Generate the example operator's bundle as olmtool.yaml describes it, and validate it.
 example: .venv/installed
@@ -27,6 +28,11 @@ docs: .venv/installed
 
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks
+
+# Run by hand, so atheris is not among the development dependencies. See tests/fuzz/README.md.
+fuzz: .venv/installed-dev
+	$(BIN)/pip install --quiet --disable-pip-version-check atheris
+	$(BIN)/python -m tests.fuzz $(FUZZ_ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("olmtool needs Python 3.11 or later; name one, as in: make PYTHON=python3.12")'

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 
 from olmtool.core.errors import UsageError
 
-_WORD = r"[A-Za-z0-9](?:[\w./-]*[A-Za-z0-9])?"
+_WORD = r"[A-Za-z0-9](?:[A-Za-z0-9_./-]*[A-Za-z0-9])?"
 _VALUE = rf"\s*(?:{_WORD}\s*)?"
 _EXISTENCE = re.compile(rf"(!?)\s*({_WORD})")
 _EQUALITY = re.compile(rf"({_WORD})\s*(==?|!=)({_VALUE})")
 _MEMBERSHIP = re.compile(rf"({_WORD})\s+(in|notin)\s*\(({_VALUE}(?:,{_VALUE})*)\)")
-_COMMA_OUTSIDE_A_SET = re.compile(r",(?![^()]*\))")
+_REQUIREMENT = re.compile(r"(?:^|,)((?:[^,(]|\([^)]*)*)")  # a comma inside a set ends none
 
 
 def selector_matches(selector: str, labels: Mapping[str, str]) -> bool:
     # A list, so that a slip after a requirement that fails is still reported.
-    results = [_holds(part.strip(), labels) for part in _COMMA_OUTSIDE_A_SET.split(selector)]
+    results = [_holds(part.strip(), labels) for part in _REQUIREMENT.findall(selector)]
     return all(results)
 
 

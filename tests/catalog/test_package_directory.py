@@ -8,8 +8,8 @@ from olmtool.core.findings import Finding
 from olmtool.rules.engine import run_rules
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import PACKAGE, SUBMISSION, Submission
-from tests.rules.test_wrong_types import STRANGERS, paths_in
 from tests.support.bundles import Draft
+from tests.support.mutations import STRANGERS, paths_in
 from tests.support.packages import HubDraft
 
 

@@ -1,6 +1,5 @@
 """The `// +operator-sdk:csv:customresourcedefinitions` comments on Go types and fields."""
 
-import ast
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -11,7 +10,9 @@ from olmtool.core.location import Location
 _NAME = "+operator-sdk:csv:customresourcedefinitions"
 _TYPE_ARGUMENTS = ("displayName", "order", "resources")
 _FIELD_ARGUMENTS = ("type", "displayName", "order", "xDescriptors")
-_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|`[^`]*`|[{},;=]|[^{},;="`\s][^{},;="`]*|\S')
+_QUOTED = r'"(?:\\.|[^"\\])*"|`[^`]*`'
+_TOKEN = re.compile(rf'{_QUOTED}|["`].*|[{{}},;=]|[^{{}},;="`\s][^{{}},;="`]*', re.DOTALL)
+_ESCAPE = rb'\\(?:([abfnrtv\\"]|[0-3][0-7]{2}|x[0-9A-Fa-f]{2})|(u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}))?'
 _EXAMPLE = f'write it as in {_NAME}:type=spec,displayName="Size",xDescriptors={{"urn:a","urn:b"}}'
 
 
@@ -104,23 +105,31 @@ def _string(tokens: list[str]) -> str:
     if not tokens or tokens[-1] in (",", "}"):
         return ""
     token = tokens.pop()
-    if token in ('"', "`"):
+    if token[0] in '"`' and not re.fullmatch(_QUOTED, token):
         raise ValueError("a quote is not closed")
     if token in ("{", ";", "="):
         raise ValueError(f"expected a value before {token!r}")
     if token[0] != '"':
         return token.strip("`")
     try:
-        return str(ast.literal_eval(token))  # Python knows all of Go's escapes
-    except SyntaxError:
+        return re.sub(_ESCAPE, _unescaped, token[1:-1].encode()).decode()
+    except ValueError:
         raise ValueError(f"{token} has a broken escape") from None
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    """In Go, `\\u` names a character, but `\\x` and an octal number name one byte of its UTF-8.
+
+    An escape that Go lacks comes as a lone backslash, which does not decode.
+    """
+    return escape[0].decode("unicode_escape").encode("latin-1" if escape[1] else "utf-8")
 
 
 def _marker(arguments: dict[str, Any]) -> Marker:
     section, order = arguments.get("type", ""), arguments.get("order")
     if section not in ("", "spec", "status"):
         raise ValueError(f"type is {section!r}, not spec or status")
-    if order is not None and not re.fullmatch(r"-?\d+", str(order)):
+    if order is not None and not re.fullmatch(r"-?[0-9]{1,18}", str(order)):
         raise ValueError(f"order is {order!r}, not a whole number")
     if not isinstance(name := arguments.get("displayName", ""), str):
         raise ValueError("displayName is a list: put it in quotes")

@@ -1,4 +1,3 @@
-import copy
 import json
 
 import pytest
@@ -20,6 +19,7 @@ from tests.support.assembling import (
     service,
     webhook,
 )
+from tests.support.mutations import mutations
 
 CONVERSION = {"strategy": "Webhook", "webhook": {"clientConfig": {"service": {"name": "hooks"}}}}
 OPERATOR = [
@@ -55,26 +55,14 @@ def test_a_wrong_type_anywhere_gives_a_bundle_or_advice():
     objects = documents(*OPERATOR)
     refused = 0
     for index, document in enumerate(objects):
-        for path in paths(document.value):
-            for wrong in (None, 7, "text", [[]], {"a": {}}):
-                value = parent = copy.deepcopy(document.value)
-                for step in path[:-1]:
-                    parent = parent[step]
-                parent[path[-1]] = wrong
-                changed = [*objects[:index], document.with_value(value), *objects[index + 1 :]]
-                try:
-                    assemble(changed, RECIPE)
-                except OlmtoolError as error:
-                    assert error.help
-                    refused += 1
+        for mutation in mutations(document.value, (None, 7, "text", [[]], {"a": {}})):
+            wrong = document.with_value(mutation.applied_to(document.value))
+            try:
+                assemble([*objects[:index], wrong, *objects[index + 1 :]], RECIPE)
+            except OlmtoolError as error:
+                assert error.help
+                refused += 1
     assert refused > 100
-
-
-def paths(value):
-    if isinstance(value, dict | list):
-        for step in value if isinstance(value, dict) else range(len(value)):
-            yield (step,)
-            yield from ((step, *below) for below in paths(value[step]))
 
 
 @pytest.mark.parametrize(

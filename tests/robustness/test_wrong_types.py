@@ -1,0 +1,68 @@
+"""Whichever node of a file is wrong, a command gives its result or says what to do.
+
+`olmtool(...)` raises what the handler of last resort would catch, so reaching that is a failure.
+A seeded sample runs by default. OLMTOOL_TEST_FULL=1 makes every change at every node, with the
+commands taking turns, which takes most of an hour.
+"""
+
+import json
+import random
+
+import pytest
+
+from olmtool.bundle.model import Bundle
+from tests.robustness import wrong_type_scenarios as scenarios
+from tests.support.hubs import isolate_git
+from tests.support.mock_registry import isolate, running_mock
+from tests.support.mutations import CHANGES, mutations, sample
+from tests.support.outside import require_program
+from tests.support.scenarios import Stage, reach_only
+
+
+@pytest.fixture
+def stage_for(tmp_path, monkeypatch):
+    isolate(monkeypatch, tmp_path)
+    isolate_git(tmp_path, monkeypatch)
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    with running_mock() as registry:
+        registry.auth = None
+        reach_only(monkeypatch, registry.host)
+        yield lambda scenario: Stage(scenario(), registry.host)
+
+
+def assert_ends_well(stage, command, mutation):
+    try:
+        result, written = stage.run(command, mutation)
+    except Exception as crash:
+        crash.add_note(f"olmtool {command}\nwith {mutation}")
+        raise
+    case = f"olmtool {command}\nwith {mutation}\n{result.err}"
+    assert result.code in (0, 1, 2), case
+    if result.code == 2:
+        assert "help: " in result.err and not written, case
+    for finding in json.loads(written.get("report.json", "{}")).get("findings", ()):
+        assert finding["message"] and finding["help"], case
+
+
+@pytest.mark.parametrize("scenario", scenarios.SCENARIOS, ids=lambda scenario: scenario.__name__)
+def test_any_node_may_be_wrong(scenario, stage_for):
+    if scenario is scenarios.helm_config:
+        require_program("helm")
+    stage = stage_for(scenario)
+    commands = random.Random(8).sample(stage.scenario.commands, len(stage.scenario.commands))
+    for command in commands:  # or no mutation would get past the first check
+        result, _ = stage.run(command)
+        assert result.code in (0, 1), f"olmtool {command}\n{result.err}"
+
+    for turn, mutation in enumerate(sample(mutations(stage.scenario.mutable, CHANGES), 20)):
+        assert_ends_well(stage, commands[turn % len(commands)], mutation)
+
+
+def test_a_crash_fails_these_tests(stage_for, monkeypatch):
+    stage = stage_for(scenarios.olm_v1_bundle)
+    monkeypatch.setattr(Bundle, "csv", property(lambda bundle: len(None)))
+
+    with pytest.raises(TypeError):
+        assert_ends_well(stage, stage.scenario.commands[0], None)
