@@ -14,7 +14,8 @@ from olmtool.core.tree import Tree
 from olmtool.rules.subjects import Shelf
 
 _OLM_SCHEMA = re.compile(
-    r"""(?im)(?:^|[{,\r])\s*["']?schema["']?\s*:\s*["']?olm\.(?:package|channel|bundle|depr|templ|semver)"""
+    r"""(?im)(?:^|[{,\r])[ \t]*["']?schema["']?\s*:\s*["']?"""
+    r"""olm\.(?:package|channel|bundle|depr|templ|semver)"""
 )
 _FILES_TO_TRY = 200
 

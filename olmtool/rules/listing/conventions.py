@@ -114,7 +114,8 @@ def name_not_semver(operator: Operator) -> Iterator[Fault | Skip]:
     Upgrade edges and install plans show only names, so people and the hubs' scripts read the
     version from there.
     """
-    ending = re.search(_VERSION_AT_END, operator.csv.name)
+    # No valid name is longer, and the search is quadratic.
+    ending = re.search(_VERSION_AT_END, operator.csv.name[-253:])
     if not (ending and parse_version(ending[0])):
         yield _name_fault(operator, "does not end in a version such as 1.2.0")
 
