@@ -209,6 +209,8 @@ class EditableCatalog:
                 f"{shown} exists, but is not part of the catalog",
                 "move it away, or take it out of .indexignore",
             )
+        if shown in files and (error := files[shown].error):
+            raise error  # writing it anew would lose what it holds
         return files.get(shown) or SourceFile(shown, b"")
 
     def _before_and_after(
