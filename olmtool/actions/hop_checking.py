@@ -10,7 +10,7 @@ from olmtool.rules.engine import Outcome
 from olmtool.rules.graph.wording import series
 from olmtool.rules.hops import check_hop, judge_hop
 from olmtool.rules.selection import Selection
-from olmtool.rules.subjects import CRD_HOP, HOP
+from olmtool.rules.subjects import CRD_HOP, HOP, JUDGED_HOP
 from olmtool.sources.contents import Contents, is_from_registry
 from olmtool.sources.earlier import OpenQuestions
 from olmtool.upgrade.analysis import TakenHop, Upgrades
@@ -37,7 +37,7 @@ class HopChecker(NamedTuple):
         self, graphs: Sequence[Upgrades], published: Sequence[Upgrades], contents: Contents
     ) -> Iterator[Outcome]:
         """A hop that users could take before is not this release's doing."""
-        rules = [r.id for r in (*HOP.rules, *CRD_HOP.rules) if r.id in self.selection.ids]
+        rules = [rule.id for rule in self.selection.of(HOP, CRD_HOP, JUDGED_HOP)]
         if not rules and self.verdicts is None:
             return
         known = {_ends(hop) for upgrades in published for hop in upgrades.taken_hops}

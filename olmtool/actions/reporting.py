@@ -10,7 +10,7 @@ from olmtool.core.errors import OutputError
 from olmtool.core.findings import Finding, Report, RuleDoc, Severity
 from olmtool.core.tree import read_file
 from olmtool.rules.engine import Outcome, in_order, run_rules
-from olmtool.rules.registry import all_rules
+from olmtool.rules.registry import all_rules, rule_named
 from olmtool.rules.subjects import WAIVER, WaiverUse
 from olmtool.rules.waivers import apply_waivers, read_waivers
 
@@ -38,13 +38,12 @@ class Reporting:
     ) -> Report:
         found, skipped = in_order(outcomes)
         unwaived, matches = apply_waivers(found, self._waivers)
-        # Whether a waiver for users' resources is needed depends on the files given to `diff`.
-        ran = {rule for rule in self.selection.ids if not rule.startswith("resource/")}
-        judged = ran - {skip.rule for skip in skipped}
+        unjudged = {skip.rule for skip in skipped}
         unused = (
             outcome
             for waiver, count in zip(self._waivers, matches, strict=True)
-            if waiver.rule in judged and waiver.reaches(packages, checked)
+            if waiver.rule not in unjudged and self._has_run(waiver.rule)
+            if waiver.reaches(packages, checked)
             for outcome in run_rules(WAIVER, WaiverUse(waiver.node, count), self.selection)
         )
         new = self._beyond_baseline(unwaived)
@@ -53,10 +52,14 @@ class Reporting:
             skipped,
             self._fail_on,
             tuple(checked),
-            self._rule_docs(),
+            _RuleDocs(self.selection),
             waived=len(found) - len(unwaived),
             baselined=len(unwaived) - len(new),
         )
+
+    def _has_run(self, rule: str) -> bool:
+        # Whether a waiver for users' resources is needed depends on the files given to `diff`.
+        return rule_named(rule) in self.selection and not rule.startswith("resource/")
 
     def _beyond_baseline(self, findings: list[Finding]) -> list[Finding]:
         if not (self._baseline or self._write_baseline):
@@ -73,9 +76,15 @@ class Reporting:
             return []
         return beyond_baseline(findings, read_file(path), path)
 
-    def _rule_docs(self) -> tuple[RuleDoc, ...]:
-        return tuple(
+
+class _RuleDocs(NamedTuple):
+    """Few formats list the rules, so they are loaded only then."""
+
+    selection: Selection
+
+    def __call__(self) -> list[RuleDoc]:
+        return [
             RuleDoc(rule.id, self.selection.severity(rule), rule.summary, rule.explanation)
             for rule in all_rules().values()
-            if rule.id in self.selection.ids
-        )
+            if rule in self.selection
+        ]

@@ -1,6 +1,9 @@
 """How a rule is declared, and what it yields."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from olmtool.core.document import Node
@@ -76,10 +79,26 @@ class Rule(NamedTuple):
 
 
 class RuleSet(Generic[Subject]):
-    """The rules that read one kind of subject."""
+    """The rules that read one kind of subject.
 
-    def __init__(self) -> None:
-        self.rules: list[Rule] = []
+    `homes` are the modules and packages of `olmtool.rules` that declare them. They are imported
+    on first use, so checking a bundle does not wait for the rules on catalogs.
+    """
+
+    def __init__(self, *homes: str) -> None:
+        self.homes = tuple(f"olmtool.rules.{home}" for home in homes)
+        self.declared: list[Rule] = []
+        """So far."""
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """In the order of their ids."""
+        for home in self.homes:
+            for folder in getattr(import_module(home), "__path__", ()):
+                for name in sorted(os.listdir(folder)):
+                    if name.endswith(".py") and name[0].isalpha():
+                        import_module(f"{home}.{name.removesuffix('.py')}")
+        return sorted(self.declared, key=lambda rule: rule.id)
 
     def rule(
         self,
@@ -94,7 +113,7 @@ class RuleSet(Generic[Subject]):
 
         def declare(check: Check[Subject]) -> Check[Subject]:
             demands = tuple((raised or {}).items())
-            self.rules.append(Rule(id, severity, check, target, demands, yields_to))
+            self.declared.append(Rule(id, severity, check, target, demands, yields_to))
             return check
 
         return declare

@@ -1,14 +1,14 @@
 """Runs rules, and turns what they yield into findings."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.document import Node
 from olmtool.core.findings import Finding, Severity, Skipped
 from olmtool.core.rule import RuleSet, Skip
-from olmtool.rules.registry import all_rules
+from olmtool.rules.registry import rule_named
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import (
     BUNDLE,
@@ -16,13 +16,14 @@ from olmtool.rules.subjects import (
     CRD,
     GRAPH,
     OPERATOR,
-    PACKAGE,
     SUBMISSION,
     Operator,
     Shelf,
     Submission,
 )
-from olmtool.upgrade.analysis import Upgrades
+
+if TYPE_CHECKING:
+    from olmtool.upgrade.analysis import Upgrades
 
 Outcome = Finding | Skipped
 _Subject = TypeVar("_Subject")
@@ -43,16 +44,8 @@ def check_bundle(
             SUBMISSION, Submission(bundle, csv, package, platform), selection, *names
         )
     else:
-        for rule in (*OPERATOR.rules, *SUBMISSION.rules):
-            if rule.id in selection.ids:
-                yield Skipped(rule.id, f"{bundle.path} has no CSV that loads")
-
-
-def check_package(package: PackageDirectory, selection: Selection) -> Iterator[Outcome]:
-    """The package as a whole, and each of its bundles."""
-    for bundle in package.bundles:
-        yield from check_bundle(bundle, selection, package)
-    yield from run_rules(PACKAGE, package, selection, package.name)
+        for rule in selection.of(OPERATOR, SUBMISSION):
+            yield Skipped(rule.id, f"{bundle.path} has no CSV that loads")
 
 
 def check_catalog(shelf: Shelf, selection: Selection) -> Iterator[Outcome]:
@@ -66,7 +59,7 @@ def check_catalog(shelf: Shelf, selection: Selection) -> Iterator[Outcome]:
         yield outcome
 
 
-def check_graph(upgrades: Upgrades, selection: Selection) -> Iterator[Outcome]:
+def check_graph(upgrades: "Upgrades", selection: Selection) -> Iterator[Outcome]:
     return run_rules(GRAPH, upgrades, selection, upgrades.graph.package)
 
 
@@ -77,9 +70,7 @@ def run_rules(
     package: str | None = None,
     bundle: str | None = None,
 ) -> Iterator[Outcome]:
-    for rule in rule_set.rules:
-        if rule.id not in selection.ids:
-            continue
+    for rule in selection.of(rule_set):
         for outcome in rule.check(subject):
             if isinstance(outcome, Skip):
                 yield Skipped(rule.id, outcome.reason)
@@ -115,7 +106,7 @@ def in_order(outcomes: Iterable[Outcome]) -> tuple[tuple[Finding, ...], tuple[Sk
     reported = {(f.rule, f.location.path, f.severity) for f in findings.values()}
 
     def is_echo(finding: Finding) -> bool:
-        winners = all_rules()[finding.rule].yields_to
+        winners = rule_named(finding.rule).yields_to
         return any(
             (winner, finding.location.path, severity) in reported
             for winner in winners

@@ -5,13 +5,20 @@ from collections.abc import Iterable
 from olmtool.core.findings import Answer, Aspect, Finding, HopVerdict, Skipped
 from olmtool.core.platform import Target
 from olmtool.rules.engine import Outcome, run_rules
-from olmtool.rules.registry import all_rules
+from olmtool.rules.registry import rule_named
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import CRD_HOP, HOP, JUDGED_HOP, JudgedHop
 from olmtool.upgrade.transition import Transition
 
 
 def check_hop(transition: Transition, selection: Selection) -> list[Outcome]:
+    """A rule that judges the others' findings sees them all, selected or not."""
+    if selection.of(JUDGED_HOP) and selection.is_by_hand:
+        return judge_hop(transition, selection)[0]
+    return _outcomes(transition, selection)
+
+
+def _outcomes(transition: Transition, selection: Selection) -> list[Outcome]:
     old, new = transition.old, transition.new
     names = new.package or None, new.name or None
     outcomes = list(run_rules(CRD_HOP, transition, selection, *names))
@@ -19,7 +26,7 @@ def check_hop(transition: Transition, selection: Selection) -> list[Outcome]:
         outcomes += run_rules(HOP, transition, selection, *names)
     elif old.metadata_files or new.metadata_files:  # bundles, rather than two CRD files
         reason = f"{(new if old.csv else old).path} has no CSV that loads"
-        outcomes += (Skipped(rule.id, reason) for rule in HOP.rules if rule.id in selection.ids)
+        outcomes += (Skipped(rule.id, reason) for rule in selection.of(HOP))
     # What only OLM v1 objects to is its own strictness, not a break of the version's promise.
     findings = [o for o in outcomes if isinstance(o, Finding) and not _is_only_about_v1(o)]
     judged = JudgedHop(transition, findings)
@@ -29,15 +36,10 @@ def check_hop(transition: Transition, selection: Selection) -> list[Outcome]:
 
 def judge_hop(transition: Transition, selection: Selection) -> tuple[list[Outcome], HopVerdict]:
     """The selected outcomes, and a verdict from every rule: leaving one out makes no hop safe."""
-    every = Selection(
-        selection.platform,
-        [rule.id for rule in (*HOP.rules, *CRD_HOP.rules, *JUDGED_HOP.rules)],
-        severities=selection.overrides,
-    )
-    outcomes = check_hop(transition, every)
+    outcomes = _outcomes(transition, selection.all_of(HOP, CRD_HOP, JUDGED_HOP))
     answers = (_answer(aspect, outcomes) for aspect in Aspect)
     verdict = HopVerdict(transition.new.package, transition.hop, *answers)
-    return [outcome for outcome in outcomes if outcome.rule in selection.ids], verdict
+    return [outcome for outcome in outcomes if rule_named(outcome.rule) in selection], verdict
 
 
 def _answer(aspect: Aspect, outcomes: Iterable[Outcome]) -> Answer:
@@ -55,4 +57,4 @@ def _answer(aspect: Aspect, outcomes: Iterable[Outcome]) -> Answer:
 
 
 def _is_only_about_v1(outcome: Outcome) -> bool:
-    return all_rules()[outcome.rule].target is Target.OLM_V1
+    return rule_named(outcome.rule).target is Target.OLM_V1

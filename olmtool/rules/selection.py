@@ -1,13 +1,14 @@
 """Which rules a run uses, and how severe their findings are."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from olmtool.core.errors import UsageError, closest
 from olmtool.core.findings import Severity
 from olmtool.core.platform import Platform, Target
-from olmtool.core.rule import Rule
+from olmtool.core.rule import Rule, RuleSet
 from olmtool.rules.registry import all_rules
-from olmtool.rules.subjects import ONLINE
+from olmtool.rules.subjects import BUNDLE, ONLINE, RULE_SETS
 
 _TARGET_OF_GROUP: dict[str, Target | None] = {
     "olmv1": Target.OLM_V1,
@@ -28,16 +29,16 @@ def target_of(rule: Rule) -> Target | None:
 
 def matching_rules(patterns: Iterable[str]) -> set[str]:
     """The ids that the patterns name. Each is an id, or a group such as `csv` or `csv/`."""
-    known = all_rules()
-    rules = known.values()
     matched: set[str] = set()
     for pattern in patterns:
+        known = all_rules()
+        rules = known.values()
         name = pattern.removesuffix("*").removesuffix("/")
         found = {name} if name in known else {rule.id for rule in rules if rule.group == name}
         if not found:
             guess = closest(name, {word for rule in rules for word in (rule.id, rule.group)})
             advice = f"did you mean `{guess}`?" if guess else "`olmtool rules` lists them"
-            raise UsageError(f"`{pattern}` is no rule and no group of rules", advice)
+            raise UsageError(f"`{pattern}` is not a rule or a group of rules", advice)
         matched |= found
     return matched
 
@@ -53,15 +54,57 @@ class Selection:
         severities: Mapping[str, Severity] | None = None,
     ) -> None:
         self.platform = platform or Platform()
-        targeted = {r.id for r in all_rules().values() if target_of(r) in self.platform.targets}
-        online = {rule.id for rule in ONLINE.rules}
-        if self.platform.online:
-            targeted |= online
-        self.ids = frozenset((matching_rules(select) or targeted) - matching_rules(ignore))
-        self.online_ids = self.ids & online
-        """Those that need a registry."""
+        self._only = frozenset(matching_rules(select)) or None
+        """None leaves it to the targets."""
+        self._ignored = frozenset(matching_rules(ignore))
         self.overrides = dict(severities or {})
         """By rule id."""
+
+    def __repr__(self) -> str:
+        """Equal for selections that give equal results."""
+        platform = self.platform._replace(targets=frozenset(), categories=frozenset())
+        sets = self.platform.targets, self.platform.categories, self._only, self._ignored
+        listed = [members and sorted(members) for members in sets]
+        return f"Selection({platform}, {listed}, {sorted(self.overrides.items())})"
+
+    def __contains__(self, rule: Rule) -> bool:
+        if rule.id in self._ignored:
+            return False
+        if self._only is not None:
+            return rule.id in self._only
+        is_asked_for = self.platform.online and rule in ONLINE.rules
+        return is_asked_for or target_of(rule) in self.platform.targets
+
+    def of(self, *rule_sets: RuleSet[Any]) -> list[Rule]:
+        return [rule for rule_set in rule_sets for rule in rule_set.rules if rule in self]
+
+    def all_of(self, *rule_sets: RuleSet[Any]) -> "Selection":
+        """Every rule of these sets instead, whatever the targets."""
+        every = Selection(self.platform, severities=self.overrides)
+        every._only = frozenset(rule.id for rule_set in rule_sets for rule in rule_set.rules)
+        return every
+
+    @property
+    def is_by_hand(self) -> bool:
+        return bool(self._only or self._ignored)
+
+    def narrow_to(self, *rule_sets: RuleSet[Any], also: Iterable[str] = ()) -> None:
+        """`also` names rules on bundles."""
+        others = (rule.id for rule in (self.of(BUNDLE) if also else ()) if rule.id in also)
+        self._only = frozenset([*(rule.id for rule in self.of(*rule_sets)), *others])
+
+    @property
+    def ids(self) -> frozenset[str]:
+        """Unless rules were named, this loads every rule: prefer `in` and `of`."""
+        if self._only is not None:
+            return self._only - self._ignored
+        return frozenset(rule.id for rule in self.of(*RULE_SETS))
+
+    @property
+    def online_ids(self) -> list[str]:
+        """Those that need a registry."""
+        may_have_any = self.platform.online or self._only
+        return [rule.id for rule in self.of(ONLINE)] if may_have_any else []
 
     def severity(self, rule: Rule, of_case: Severity | None = None) -> Severity:
         """The user's override, else that of the case, else the most that a target demands."""

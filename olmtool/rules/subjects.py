@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.model import Bundle
-from olmtool.catalog.model import Catalog
 from olmtool.catalog.package_directory import Hub, PackageDirectory
 from olmtool.core.document import Node
 from olmtool.core.findings import Finding
@@ -13,12 +12,13 @@ from olmtool.core.openshift import OpenShiftRelease
 from olmtool.core.platform import Platform
 from olmtool.core.rule import RuleSet
 from olmtool.crd.model import Crd
-from olmtool.upgrade.analysis import Upgrades
-from olmtool.upgrade.transition import Transition
 
 if TYPE_CHECKING:
     from olmtool.bundle.image_uses import ImageUse
+    from olmtool.catalog.model import Catalog
     from olmtool.oci.lookup import Lookup
+    from olmtool.upgrade.analysis import Upgrades
+    from olmtool.upgrade.transition import Transition
 
 
 class Operator(NamedTuple):
@@ -58,14 +58,14 @@ class Submission(NamedTuple):
 class Shelf(NamedTuple):
     """A file-based catalog, and where it is kept."""
 
-    catalog: Catalog
+    catalog: "Catalog"
     hub: Hub | None = None
     openshift: OpenShiftRelease | None = None
     """From its folder in a hub, or else from `--target openshift:4.N`."""
 
 
 class JudgedHop(NamedTuple):
-    transition: Transition
+    transition: "Transition"
     findings: Sequence[Finding]
 
 
@@ -89,22 +89,23 @@ class WaiverUse(NamedTuple):
     matches: int
 
 
-BUNDLE = RuleSet[Bundle]()
-CRD = RuleSet[Crd]()
-"""These see nothing but the CRD, so a file that many releases share is checked once."""
-OPERATOR = RuleSet[Operator]()
+BUNDLE: RuleSet[Bundle] = RuleSet("access", "bundle", "cluster")
+CRD: RuleSet[Crd] = RuleSet("crd")
+OPERATOR: RuleSet[Operator] = RuleSet(
+    "access", "bundle", "cluster", "deployment", "listing", "olmv1", "scorecard"
+)
 """Like those of a submission, reported as skipped for a bundle whose CSV does not load."""
-ONLINE = RuleSet[OnlineOperator]()
-SUBMISSION = RuleSet[Submission]()
-PACKAGE = RuleSet[PackageDirectory]()
-CATALOG = RuleSet[Shelf]()
-GRAPH = RuleSet[Upgrades]()
-HOP = RuleSet[Transition]()
+ONLINE: RuleSet[OnlineOperator] = RuleSet("online")
+SUBMISSION: RuleSet[Submission] = RuleSet("pipeline", "graph_directories")
+PACKAGE: RuleSet[PackageDirectory] = RuleSet("pipeline", "graph_directories")
+CATALOG: RuleSet[Shelf] = RuleSet("catalog")
+GRAPH: RuleSet["Upgrades"] = RuleSet("graph", "graph_directories", "versioning")
+HOP: RuleSet["Transition"] = RuleSet("upgrade")
 """Both bundles have a CSV."""
-CRD_HOP = RuleSet[Transition]()
-JUDGED_HOP = RuleSet[JudgedHop]()
-RESOURCE = RuleSet[ExistingResource]()
-WAIVER = RuleSet[WaiverUse]()
+CRD_HOP: RuleSet["Transition"] = RuleSet("crd_changes", "upgrade")
+JUDGED_HOP: RuleSet[JudgedHop] = RuleSet("versioning")
+RESOURCE: RuleSet[ExistingResource] = RuleSet("resources")
+WAIVER: RuleSet[WaiverUse] = RuleSet("waivers")
 
 RULE_SETS: tuple[RuleSet[Any], ...] = (
     BUNDLE,

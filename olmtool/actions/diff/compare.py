@@ -41,7 +41,7 @@ def diff(
     selection = reporting.selection
     before, after = open_sides(old, new)
     existing = read_resources(resources)
-    selection.ids &= _rules_that_apply(after, bool(resources))
+    _narrow(selection, after, bool(resources))
     hop = Hop(before.name or before.path, after.name or after.path, (), ("v0", "v1"))
     transition = Transition(before, after, hop, selection.platform, None, read_migrations(config))
 
@@ -65,12 +65,13 @@ def diff(
     return report._replace(hops=(answers,), notes=notes, resources=tally)
 
 
-def _rules_that_apply(side: Bundle, with_resources: bool) -> set[str]:
-    """A report must not list the others as passed, nor their waivers as unused."""
-    ids = {rule.id for rule in (*CRD_HOP.rules, *CRD.rules)}
-    if not isinstance(side, CrdFile):
-        ids.update(BUNDLE_LOADING_RULES, (rule.id for rule in (*HOP.rules, *JUDGED_HOP.rules)))
-    return ids | {rule.id for rule in RESOURCE.rules if with_resources}
+def _narrow(selection: Selection, side: Bundle, with_resources: bool) -> None:
+    """A report must not list other rules as passed, nor their waivers as unused."""
+    on_crds = (CRD_HOP, CRD, RESOURCE) if with_resources else (CRD_HOP, CRD)
+    if isinstance(side, CrdFile):
+        selection.narrow_to(*on_crds)
+    else:
+        selection.narrow_to(*on_crds, HOP, JUDGED_HOP, also=BUNDLE_LOADING_RULES)
 
 
 def _loading_faults(bundle: Bundle, selection: Selection) -> list[Outcome]:
@@ -90,7 +91,7 @@ def _loading_faults(bundle: Bundle, selection: Selection) -> list[Outcome]:
 
 def _crd_faults(transition: Transition) -> tuple[list[Outcome], bool]:
     """The faults that are new in the CRDs that changed, and whether those CRDs are surely valid."""
-    selection = Selection(transition.platform, [rule.id for rule in CRD.rules])
+    selection = Selection(transition.platform).all_of(CRD)
     names = transition.new.package or None, transition.new.name or None
     outcomes: list[Outcome] = []
     surely_valid = True

@@ -18,7 +18,7 @@ def check_resources(
 ) -> tuple[list[Outcome], ResourceTally]:
     """What every resource rule says, whichever are selected."""
     old, new = transition.old, transition.new
-    selection = Selection(transition.platform, [rule.id for rule in RESOURCE.rules])
+    selection = Selection(transition.platform).all_of(RESOURCE)
     if unread := unread_manifest(old, CRD_KIND) or unread_manifest(new, CRD_KIND):
         return [Skipped(rule, unread.reason) for rule in selection.ids], ResourceTally(0, 0)
     served = {crd.gvk(version): crd for crd in old.crds for version in crd.versions}
