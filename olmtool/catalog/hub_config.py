@@ -7,6 +7,7 @@ from typing import NamedTuple
 from olmtool.core.document import Node, SourceFile
 
 HUB_CONFIG_FILE = "config.yaml"
+_HARMLESS_REPEATS = 3
 
 
 class Exemption(NamedTuple):
@@ -45,9 +46,20 @@ class HubConfig:
 
     def exempts(self, package: str, check: str) -> bool:
         return any(
-            exemption.check == check and exemption.pattern and exemption.pattern.match(package)
+            exemption.check == check and exemption.pattern and _starts(exemption.pattern, package)
             for exemption in self.exemptions
         )
+
+
+def _starts(pattern: re.Pattern[str], name: str) -> bool:
+    """The hubs use Python's dialect, in which nested or many repeats can backtrack for ever."""
+    source = pattern.pattern
+    if re.search(r"\)[*+{]", source) or sum(map(source.count, "*+?{")) > _HARMLESS_REPEATS:
+        from olmtool.crd.patterns import matches
+
+        if (found := matches(f"^(?:{source})", name)) is not None:
+            return found
+    return pattern.match(name) is not None
 
 
 def _compile(pattern: str) -> re.Pattern[str] | None:

@@ -34,3 +34,22 @@ MAX_GIT_FOLDER_BYTES = 256 * 1024 * 1024
 
 MAX_GIT_LISTING_BYTES = 64 * 1024 * 1024
 """Some 400,000 files. A few trees that repeat each other can list billions."""
+
+MAX_PATCHED_CSV_BYTES = 4 * 1024 * 1024
+"""After a patch's `copy`, which can double it. No cluster stores an object half as large."""
+
+MAX_GO_FIELDS = 100_000
+"""Below one resource's type. Types that each use the next one twice can spell billions."""
+
+# Past these, a check is reported as not made. The input may well be valid.
+
+MAX_PATTERN_STEPS = 100_000_000
+"""The size of a compiled `pattern`, times the length of the text."""
+
+MAX_CEL_BUILT_SIZE = 50_000_000
+"""The CEL library stops after 10,000 iterations, but lets values grow without limit."""
+
+MAX_CEL_STEPS = 10_000_000
+"""Values that the iterations of one rule could go through."""
+
+MAX_CEL_TYPE_SIZE = 10_000_000

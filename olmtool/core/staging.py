@@ -21,6 +21,9 @@ def transact(changes: Changes, whole: Sequence[Path]) -> None:
         # Writing goes through a link; removing takes away the link itself.
         removed = Path(os.path.realpath(path.parent), path.name)
         real = removed if content is None else Path(os.path.realpath(path))
+        if content is not None and real.exists() and not (real.is_file() or real.is_dir()):
+            # As root, a rename would put a file in the place of a device such as /dev/null.
+            raise OSError(errno.EINVAL, "it is not a regular file", str(path))
         unit = next((above for above in directories if above in real.parents), real)
         units.setdefault(unit, {})[real] = content
 

@@ -15,6 +15,7 @@ from olmtool.core.location import Location
 _Content = TypeVar("_Content")
 
 _TOO_LARGE = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
+_SPLIT = "split it into several files, or leave it out if it does not belong there"
 _STARTS_OF_VALUES = (b"\n", b",", b"- ", b"[", b"{")
 
 
@@ -195,10 +196,12 @@ def read_file(path: str | os.PathLike[str], shown_as: str | None = None) -> Sour
         if not stat.S_ISREG(status.st_mode):
             return unreadable_file(shown, "it is not a regular file")
         if status.st_size > MAX_FILE_BYTES:
-            return _beyond_limit(shown, _TOO_LARGE)
+            return _refused(shown, _TOO_LARGE)
         with open(path, "rb") as stream:
             content = stream.read()
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and not os.path.islink(path):
+            return _refused(shown, error.strerror, "check the path")
         return unreadable_file(shown, error.strerror or str(error))
     return _stand_in(path, shown, content) or file_within_limits(shown, content)
 
@@ -211,10 +214,10 @@ def read_stream(stream: BinaryIO, shown: str) -> SourceFile:
 def file_within_limits(shown: str, content: bytes) -> SourceFile:
     """Content that would take gigabytes to parse comes back with its `error` set."""
     if len(content) > MAX_FILE_BYTES:
-        return _beyond_limit(shown, _TOO_LARGE)
+        return _refused(shown, _TOO_LARGE)
     is_worth_counting = len(content) > MAX_FILE_VALUES
     if is_worth_counting and sum(map(content.count, _STARTS_OF_VALUES)) > MAX_FILE_VALUES:
-        return _beyond_limit(shown, f"it has more than {MAX_FILE_VALUES:,} lines and values")
+        return _refused(shown, f"it has more than {MAX_FILE_VALUES:,} lines and values")
     return SourceFile(shown, content)
 
 
@@ -226,8 +229,7 @@ def require_shallow(path: str) -> None:
         )
 
 
-def _beyond_limit(shown: str, reason: str) -> SourceFile:
-    advice = "split it into several files, or leave it out if it does not belong there"
+def _refused(shown: str, reason: str | None, advice: str = _SPLIT) -> SourceFile:
     error = InputError(f"cannot read {shown}: {reason}", advice, Location(shown))
     return SourceFile(shown, b"", error)
 
@@ -257,8 +259,5 @@ def unreadable_file(shown: str, reason: str) -> SourceFile:
 
 
 def _unreadable(shown: str, reason: str | None) -> InputError:
-    return InputError(
-        f"cannot read {shown}: {reason}",
-        "check the path and its permissions, or remove it if it does not belong there",
-        Location(shown),
-    )
+    advice = "check the path and its permissions, or remove it if it does not belong there"
+    return InputError(f"cannot read {shown}: {reason}", advice, Location(shown))

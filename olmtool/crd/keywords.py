@@ -6,7 +6,7 @@ from typing import Any
 
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.formats import is_enforced, is_formatted
-from olmtool.crd.patterns import matches
+from olmtool.crd.patterns import is_too_costly, matches
 from olmtool.crd.values import (
     INT_OR_STRING,
     Schema,
@@ -109,7 +109,11 @@ def _size_violations(schema: Schema, value: Any, path: KeyPath) -> Iterator[Viol
 
 def _string_violations(schema: Schema, text: str, path: KeyPath) -> Iterator[Violation]:
     pattern, format = schema.get("pattern"), schema.get("format")
-    if type(pattern) is str and matches(pattern, text) is False:
+    if (
+        type(pattern) is str
+        and not is_too_costly(pattern, text)
+        and matches(pattern, text) is False
+    ):
         yield Violation(path, "pattern", f"must match `{pattern}`, but is {show(text)}")
     if type(format) is str and not is_formatted(format, text):
         yield Violation(path, "format", f"must have the format {format}, but is {show(text)}")

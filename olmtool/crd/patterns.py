@@ -4,8 +4,11 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from olmtool.core.limits import MAX_PATTERN_STEPS
+
 # Go takes far larger programs than RE2 does by default, such as that of `\pL{1,1000}`.
 _MAX_PROGRAM_BYTES = 64 << 20
+_MOST_REPEATS = 1000
 _TOO_LARGE = "pattern too large"
 _QUOTED_OR_ESCAPED = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
 
@@ -22,6 +25,17 @@ def matches(pattern: str, text: str) -> bool | None:
     if isinstance(compiled, str):
         return None
     return compiled.search(text.encode(errors="replace")) is not None
+
+
+def is_too_costly(pattern: object, text: str) -> bool:
+    """RE2 never backtracks, but each character may have to pass every place in the pattern."""
+    if type(pattern) is not str:
+        return False
+    places = len(pattern) * (_MOST_REPEATS if "{" in pattern else 1)
+    if places * len(text) <= MAX_PATTERN_STEPS:
+        return False
+    compiled = _compile(pattern)
+    return not isinstance(compiled, str) and compiled.programsize * len(text) > MAX_PATTERN_STEPS
 
 
 @lru_cache(maxsize=2048)

@@ -23,6 +23,7 @@ _MAX_LINK_HOPS = 40
 class _File(NamedTuple):
     layer: "_Layer"
     offset: int
+    size: int
 
 
 class _Link(NamedTuple):
@@ -52,11 +53,10 @@ def read_files(image: Image, folders: Sequence[str]) -> dict[str, bytes]:
     for folder in wanted:
         if (real := view.resolve(folder)) is not None and isinstance(view.entry(real), _Folder):
             found.update(view.walk(folder, real))
+    _Budget().spend(sum(file.size for file in found.values()))  # links can repeat a file
     for layer in dict.fromkeys(file.layer for file in found.values()):
         layer.fetch({file.offset for file in found.values() if file.layer is layer})
-    files = {path: file.layer.contents[file.offset] for path, file in sorted(found.items())}
-    _Budget().spend(sum(map(len, files.values())))  # links can repeat a file
-    return files
+    return {path: file.layer.contents[file.offset] for path, file in sorted(found.items())}
 
 
 def path_parts(name: str) -> _Path:
@@ -71,6 +71,11 @@ def path_parts(name: str) -> _Path:
 def _refusal(what: str) -> ImageError:
     advice = "check that the reference names the right image, or rebuild it from plain files"
     return ImageError(f"the image has {what}", advice)
+
+
+def _require_small(member: "TarInfo") -> None:
+    if member.size > limits.MAX_FILE_BYTES:
+        raise _refusal(f"a file of more than {limits.MAX_FILE_BYTES >> 20} MiB, {member.name!r}")
 
 
 @dataclass
@@ -96,23 +101,24 @@ class _Layer:
         read_layer(blob, self._add)
 
     def fetch(self, offsets: set[int]) -> None:
-        """Reads the layer again if a link led to a file outside the wanted folders."""
+        """Reads the layer again if a link led to a file outside the wanted folders, or if
+        there was too much to keep at first."""
         from olmtool.oci.layer_reader import read_layer
 
         def visit(member: "TarInfo", read: Callable[[], bytes]) -> None:
             if member.offset in missing:
-                self._keep(member, read)
+                _require_small(member)
+                self.contents[member.offset] = read()
 
         if missing := offsets - self.contents.keys():
             read_layer(self._blob, visit)
 
     def _keep(self, member: "TarInfo", read: Callable[[], bytes]) -> None:
-        if member.size > limits.MAX_FILE_BYTES:
-            raise _refusal(
-                f"a file of more than {limits.MAX_FILE_BYTES >> 20} MiB, {member.name!r}"
-            )
+        _require_small(member)
         self._budget.spend(member.size)
-        self.contents[member.offset] = read()
+        # The rest waits for `fetch`, so that an image past the limit never fills the memory.
+        if self._budget.spent <= limits.MAX_UNPACKED_BYTES // 2:
+            self.contents[member.offset] = read()
 
     def _count(self) -> None:
         self._entries += 1
@@ -139,7 +145,7 @@ class _Layer:
         elif member.islnk():
             folder.children[name] = self._hard_link(member.linkname)
         elif member.isreg():
-            folder.children[name] = _File(self, member.offset)
+            folder.children[name] = _File(self, member.offset, member.size)
             if any(path[: len(wanted)] == wanted for wanted in self._wanted):
                 self._keep(member, read)
         else:

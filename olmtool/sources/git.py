@@ -14,6 +14,7 @@ from olmtool.core.programs import run_program
 from olmtool.core.tree import ListedTree, file_within_limits, require_shallow, unreadable_file
 
 _LINK_MODE = "120000"
+_PARTIAL = "a partial clone may lack these files: run `git fetch --refetch --no-filter`"
 
 
 class _Blob(NamedTuple):
@@ -37,11 +38,13 @@ class GitTree(ListedTree[_Blob]):
         blobs = {name: blob for name, blob in self.files.items() if "/" not in name}
         if not blobs:
             return {}
-        request = "".join(f"{blob.name}\n" for blob in blobs.values())
+        request = os.fsencode("".join(f"{blob.name}\n" for blob in blobs.values()))
         repository = next(iter(blobs.values())).repository
         batch = ("cat-file", "--batch", "--follow-symlinks")
         output = io.BytesIO(
-            _git(repository, *batch, stdin=os.fsencode(request), at_most=MAX_GIT_FOLDER_BYTES)
+            _git(
+                repository, *batch, stdin=request, at_most=MAX_GIT_FOLDER_BYTES, if_failed=_PARTIAL
+            )
         )
         contents = {}
         for name in blobs:
@@ -57,7 +60,7 @@ class GitTree(ListedTree[_Blob]):
 def open_revision(revision: str, path: str) -> GitTree | SourceFile | None:
     """`path` starts at the working directory. None if the revision lacks it."""
     if not revision or revision.startswith("-"):
-        raise UsageError(f"`{revision}` is no git revision", "write git:REV or git:REV:PATH")
+        raise UsageError(f"`{revision}` is not a git revision", "write git:REV or git:REV:PATH")
     root = os.fsdecode(_git(".", "rev-parse", "--show-toplevel")).rstrip("\n")
     advice = f"check that {revision} exists here; a shallow CI checkout must fetch it first"
     found = _git(root, "rev-parse", "--verify", f"{revision}^{{commit}}", if_failed=advice)
@@ -83,14 +86,14 @@ def _git(
     directory: str,
     *arguments: str,
     stdin: bytes = b"",
-    at_most: int = MAX_GIT_LISTING_BYTES,
+    at_most: int | None = None,
     if_failed: str = "run olmtool inside the git checkout, and give a path in it",
 ) -> bytes:
     return run_program(
         ["git", "--literal-pathspecs", *arguments],
         cwd=directory,
         stdin=stdin,
-        at_most=at_most,
+        at_most=at_most or MAX_GIT_LISTING_BYTES,
         env={"GIT_NO_LAZY_FETCH": "1"},  # a partial clone would otherwise use the network
         if_missing="install git, or give a directory",
         if_failed=if_failed,

@@ -1,6 +1,5 @@
 """Rendering manifests with the user's own kustomize and helm."""
 
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,8 @@ from typing import NamedTuple
 
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import InputError
-from olmtool.core.tree import display_path
+from olmtool.core.limits import MAX_FILE_BYTES
+from olmtool.core.tree import display_path, file_within_limits
 
 # Hiding these, or a letter or two, would garble a message and protect nothing.
 _NO_SECRET = re.compile(r"true|false|null|.{0,3}")
@@ -38,8 +38,9 @@ class Kustomization(NamedTuple):
             [*command, os.path.abspath(self.directory)],
             if_missing="install kustomize or kubectl, or give rendered manifests with --input",
             if_failed=f"fix the kustomization until `{by_hand}` works",
+            at_most=MAX_FILE_BYTES,
         )
-        return SourceFile(f"<{by_hand}>", output)
+        return file_within_limits(f"<{by_hand}>", output)
 
 
 class Chart(NamedTuple):
@@ -54,7 +55,10 @@ class Chart(NamedTuple):
     """As for `helm --set`. They win over everything."""
 
     def render(self) -> SourceFile:
+        import tempfile
+
         from olmtool.core.programs import run_program
+        from olmtool.core.signals import unwinding_on_termination
 
         shown = display_path(self.path)
         if not self.path.exists():
@@ -62,12 +66,15 @@ class Chart(NamedTuple):
                 f"there is no chart at {shown}",
                 "name a chart's directory or archive; fetch a remote chart with `helm pull` first",
             )
-        output = run_program(
-            ["helm", "template", *self._options(), "--", self.release, os.path.abspath(self.path)],
-            if_missing="install helm, or give rendered manifests with --input",
-            if_failed=f"fix the chart or its values until `helm template {shown}` works",
-        )
-        return SourceFile(f"<helm template {shown}>", output)
+        with unwinding_on_termination(), tempfile.TemporaryDirectory() as private:
+            options = self._options(Path(private))
+            output = run_program(
+                ["helm", "template", *options, "--", self.release, os.path.abspath(self.path)],
+                if_missing="install helm, or give rendered manifests with --input",
+                if_failed=f"fix the chart or its values until `helm template {shown}` works",
+                at_most=MAX_FILE_BYTES,
+            )
+        return file_within_limits(f"<helm template {shown}>", output)
 
     def conceal(self, text: str) -> str:
         """The text without any value that was set, since one may be a secret."""
@@ -81,11 +88,14 @@ class Chart(NamedTuple):
                 text = text.replace(secret, "***")
         return text
 
-    def _options(self) -> list[str]:
+    def _options(self, private: Path) -> list[str]:
+        from olmtool.sources.helm_values import set_options
+
+        # Helm reads the option as a row of CSV, so a bare comma would start another path or a URL.
+        files = (os.path.abspath(path).replace('"', '""') for path in self.values_files)
         return [
             "--include-crds",
             f"--namespace={self.namespace}",
-            *(f"--values={os.path.abspath(path)}" for path in self.values_files),
-            *(f"--set-json={key}={json.dumps(value)}" for key, value in self.values.items()),
-            *(f"--set={assignment}" for assignment in self.assignments),
+            *(f'--values="{file}"' for file in files),
+            *set_options(self.values, self.assignments, private),
         ]

@@ -75,7 +75,7 @@ def test_a_git_revision(monkeypatch):
     for source, said in (
         ("git:HEAD:nowhere", "does not exist"),
         ("git:nothing", "fetch it first"),
-        ("git:--help", "no git revision"),
+        ("git:--help", "not a git revision"),
     ):
         result = olmtool("validate", source)
         assert (result.code, said in result.err) == (2, True)

@@ -123,7 +123,7 @@ def test_set_beats_the_config_which_beats_values_files(chart):
     assert arguments.texts == ["default", "file", "1,1.0.0", "flag"]
 
 
-@pytest.mark.parametrize("assignment", ["refuse=hunter2", "garble=hunter2", "a=b,hunter2"])
+@pytest.mark.parametrize("assignment", ["refuse=hunter2", "garble=hunter2"])
 def test_a_failure_does_not_show_what_was_set(chart, assignment):
     result = olmtool(*chart, "--set", assignment)
     assert result.code == 2

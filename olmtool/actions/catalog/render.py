@@ -15,8 +15,7 @@ from olmtool.catalog.write import CatalogObject
 from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.files import write_file
-from olmtool.core.limits import MAX_FILE_BYTES
-from olmtool.core.tree import read_file
+from olmtool.core.tree import read_file, read_stream
 from olmtool.sources.catalogs import CatalogSource
 from olmtool.sources.images import REGISTRY_PREFIX, is_surely_image
 from olmtool.sources.resolve import BundleSource, open_path, open_sources
@@ -64,10 +63,7 @@ def write_catalog(path: str, text: str) -> None:
 def _read_stdin(stdin: BinaryIO | None) -> SourceFile:
     if stdin is None or stdin.isatty():
         raise UsageError("nothing is piped in", "pipe in a catalog or a template, or name its file")
-    if len(content := stdin.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
-        advice = "split the catalog into files, and name their directory"
-        raise InputError(f"the input is larger than {MAX_FILE_BYTES >> 20} MiB", advice)
-    return SourceFile("<stdin>", content)
+    return read_stream(stdin, "<stdin>")
 
 
 class _Renderer:

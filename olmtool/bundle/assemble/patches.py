@@ -1,5 +1,6 @@
 """The author's patches to the finished CSV: merge patches (RFC 7386) and RFC 6902."""
 
+import json
 from typing import Any
 
 from olmtool.bundle.assemble.values import Json
@@ -8,6 +9,7 @@ from olmtool.bundle.format import CSV_API_VERSION, CSV_KIND
 from olmtool.bundle.recipe import Recipe
 from olmtool.core.config import expand_value
 from olmtool.core.document import Node
+from olmtool.core.limits import MAX_PATCHED_CSV_BYTES
 from olmtool.core.names import is_subdomain
 
 _CSV_KEYS = ("apiVersion", "kind", "metadata", "spec")
@@ -20,6 +22,12 @@ def apply_patches(csv: Json, recipe: Recipe) -> Json:
             result = csv
             for operation in patch:
                 result = _operate(result, operation, recipe.version)
+                if (
+                    operation["op"].text == "copy"
+                    and len(json.dumps(result)) > MAX_PATCHED_CSV_BYTES
+                ):
+                    message = f"this makes the CSV larger than {MAX_PATCHED_CSV_BYTES >> 20} MiB"
+                    raise operation.error(message, "copy less, and never a value into itself")
         elif type(patch.value) is dict:
             result = _merge(csv, expand_value(patch, recipe.version))
         else:

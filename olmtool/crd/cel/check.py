@@ -5,9 +5,10 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from olmtool.core.limits import MAX_CEL_TYPE_SIZE
 from olmtool.crd.cel import library
 from olmtool.crd.cel.declarations import Declaration, declare
-from olmtool.crd.cel.text import split_literals, with_optional_old_self, words
+from olmtool.crd.cel.text import bindings, split_literals, with_optional_old_self, words
 from olmtool.crd.patterns import pattern_error
 from olmtool.crd.values import EMBEDDED, Schema
 
@@ -91,6 +92,10 @@ def check_constraint_rule(expression: str) -> Checked:
 
 def _compile(environment: Any, expression: str) -> tuple[str, list[str]]:
     """The type of the result, or the errors."""
+    code = split_literals(expression)[0]
+    # In `.map(x, {x: x})`, repeated, the type doubles each time, and the checker spells it out.
+    if "{" in code and (1 + code.count("{")) ** min(bindings(code), 64) > MAX_CEL_TYPE_SIZE:
+        return "", [f"{_LIBRARY_FAILURE}its types could be too large to check"]
     try:
         compiled = environment.compile(expression.encode(errors="replace").decode())
     except RuntimeError as error:

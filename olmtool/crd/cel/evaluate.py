@@ -5,16 +5,19 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from olmtool.core.limits import MAX_CEL_BUILT_SIZE, MAX_CEL_STEPS
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.cel import library
 from olmtool.crd.cel.check import Verdict, check_rule
 from olmtool.crd.cel.inputs import Converter
 from olmtool.crd.cel.text import (
+    bindings,
     field_path_steps,
     split_literals,
     uses_old_self,
     with_optional_old_self,
 )
+from olmtool.crd.patterns import is_too_costly
 from olmtool.crd.values import (
     VALIDATIONS,
     Schema,
@@ -25,9 +28,6 @@ from olmtool.crd.values import (
     mapping,
     sequence,
 )
-
-MAX_BUILT_SIZE = 50_000_000
-"""The library stops after 10,000 iterations, but lets values grow without limit."""
 
 _SHARED_ERRORS = re.compile(
     "Key not found|Index error|by zero|overflow|cannot convert|No matching overloads"
@@ -47,9 +47,14 @@ class _EvaluationError(Exception):
 def rule_outcomes(
     schema: Schema, value: Any, old: Any = None, path: KeyPath = ()
 ) -> Iterator[Violation | Undecided]:
-    """`value` must already have the types that the schema asks for."""
+    """`value` must already have the types that the schema asks for.
+
+    A `pattern` that was not tried comes out here too, since keywords can only be violated.
+    """
     if value is None:
         return
+    if type(value) is str and is_too_costly(pattern := schema.get("pattern"), value):
+        yield Undecided(path, str(pattern), "the pattern could take too long on so long a text")
     if rules := sequence(schema.get(VALIDATIONS)):
         subject = _Subject(schema, value, old, path)
         yield from filter(None, (subject.judge(mapping(rule)) for rule in rules))
@@ -139,8 +144,12 @@ class _Subject:
             raise _UndecidedError("it may compare lists whose order does not count")
         size = converter.size + len(expression)
         factor, power = _growth(expression)
-        if factor * size**power > MAX_BUILT_SIZE:
+        if factor * size**power > MAX_CEL_BUILT_SIZE:
             raise _UndecidedError("it could build values too large to evaluate")
+        # In a loop over `self`, each step may go through the whole of it again.
+        rereads = len(re.findall(r"\b(?:self|oldSelf)\b", code)) - 1 if bindings(code) else 0
+        if rereads * converter.most_items * converter.values > MAX_CEL_STEPS:
+            raise _UndecidedError("it could take too long on so large a value")
         return variables
 
 
@@ -149,12 +158,9 @@ def _growth(expression: str) -> tuple[int, int]:
     """For input of some size, no value that it builds is larger than `factor * size**power`."""
     code, literals = split_literals(expression)
     # A variable can be bound to a value that repeats the previous one, again and again.
-    bindings = len(
-        re.findall(r"\.(?:map|optMap|optFlatMap|transform\w+|all|exists\w*|filter)\(", code)
-    )
     factor, power = 1, 1
-    if bindings:
-        factor = (1 + code.count("+") + len(re.findall(r"[\[{][^\[\]{}]*,", code))) ** bindings
+    if macros := bindings(code):
+        factor = (1 + code.count("+") + len(re.findall(r"[\[{][^\[\]{}]*,", code))) ** macros
     for constant in re.findall(r'\.(?:replace\(\s*"\d+"\s*,|join\()\s*"(\d+)"\s*\)', code):
         factor *= max(len(literals[int(constant)]) - 1, 1)
         power -= 1

@@ -18,9 +18,15 @@ class Converter:
         self.has_unordered = False
         self.size = 0
         """Of all that was converted: values, and characters."""
+        self.values = 0
+        self.most_items = 0
+        """In any one list or mapping."""
 
     def convert(self, schema: Schema, value: Any) -> Any:
         self.size += 1
+        self.values += 1
+        if type(value) in (dict, list):
+            self.most_items = max(self.most_items, len(value))
         if type(value) is dict:
             return self._fields(schema, value)
         if type(value) is list:

@@ -6,6 +6,7 @@ from functools import lru_cache
 LITERAL = (
     r"""[rR](?:'{3}.*?'{3}|"{3}.*?"{3}|'[^'\n]*'|"[^"\n]*")"""
     r"""|'{3}(?:\\.|[^\\])*?'{3}|"{3}(?:\\.|[^\\])*?"{3}|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\""""
+    r"""|['"].*"""  # One that is never closed, or each later quote would be searched from again.
 )
 _LITERAL_OR_COMMENT = re.compile(rf"({LITERAL})|//[^\n]*", re.DOTALL)
 _RESERVED = frozenset(
@@ -35,6 +36,11 @@ def split_literals(expression: str) -> tuple[str, tuple[str, ...]]:
 
 def words(expression: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", split_literals(expression)[0], re.ASCII))
+
+
+def bindings(code: str) -> int:
+    """How many macros bind a variable, in what `split_literals` leaves of an expression."""
+    return len(re.findall(r"\.(?:map|optMap|optFlatMap|transform\w+|all|exists\w*|filter)\(", code))
 
 
 def uses_old_self(expression: str) -> bool:

@@ -3,14 +3,17 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from olmtool.bundle.assemble.base import display_name
 from olmtool.bundle.recipe import Notice
+from olmtool.core.errors import InputError
+from olmtool.core.limits import MAX_GO_FIELDS, MAX_NESTING
 from olmtool.core.tree import display_path
 from olmtool.sources.descriptors.go_module import Found, GoModule, MissingTypeError
-from olmtool.sources.descriptors.go_syntax import Field, GoType
+from olmtool.sources.descriptors.go_syntax import Field, GoType, nested_too_deep
 from olmtool.sources.descriptors.markers import Marker, setting
 from olmtool.sources.descriptors.owned import SECTIONS, Entry, Refreshed, items, position
 from olmtool.sources.project import Project, Resource
@@ -67,17 +70,28 @@ def _entry(module: GoModule, resource: Resource, found: Found, old: Entry) -> En
         "name": f"{plural}.{resource.group}" if plural else guessed,
         "resources": sorted(resources, key=_rank),
     }
-    fields = list(_walk(module, declared.type, found, "", (declared.type,)))
+    fields = _fields_below(module, found)
     for section, key in SECTIONS.items():
         fresh[key] = _descriptors(fields, section, items(old, key))
     fresh["version"] = resource.version
     return {key: value for key, value in (old | fresh).items() if value or key not in fresh}
 
 
+def _fields_below(module: GoModule, found: Found) -> list[tuple[str, Field]]:
+    root = found.declaration.type
+    fields = list(islice(_walk(module, root, found, "", (root,)), MAX_GO_FIELDS + 1))
+    if len(fields) > MAX_GO_FIELDS:
+        message = f"this type has more than {MAX_GO_FIELDS:,} fields below it"
+        raise InputError(message, "take the descriptors from CRDs, with --from-crds", root.location)
+    return [(path, field) for path, field in fields if field.json_name]
+
+
 def _walk(
     module: GoModule, written: GoType, scope: Found, path: str, above: tuple[GoType, ...]
 ) -> Iterator[tuple[str, Field]]:
     """Every field below a type, with its path. A type is not entered again inside itself."""
+    if len(above) > MAX_NESTING:
+        raise nested_too_deep(written.location)
     path += "[0]" * written.lists
     named = module.resolve(written, scope)
     if named and not any(named.declaration.type is outer for outer in above):
@@ -85,8 +99,7 @@ def _walk(
         yield from _walk(module, inner, named, path, (*above, inner))
     for field in written.fields:
         below = ".".join(filter(None, (path, field.json_name)))
-        if field.json_name:
-            yield below, field
+        yield below, field
         yield from _walk(module, field.type, scope, below, above)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import InputError
+from olmtool.core.limits import MAX_NESTING
 from olmtool.core.location import Location
 from olmtool.sources.descriptors.markers import Comment, Marker, field_markers, type_markers
 
@@ -82,25 +83,27 @@ class GoFile:
         written = self._type(spec.child_by_field_name("type") or spec)
         return Declaration(written, doc, comments, type_markers(comments))
 
-    def _type(self, node: "Node") -> GoType:
+    def _type(self, node: "Node", depth: int = 0) -> GoType:
+        if depth > MAX_NESTING:
+            raise nested_too_deep(self._at(node))
         lists = 0
         while node.type in (*_LISTS, *_WRAPPERS):
             lists += node.type in _LISTS
             node = node.named_children[-1]
         if node.type == "struct_type":
             members = _within([node], "struct_type", "field_declaration")
-            fields = tuple(field for member in members for field in self._fields(member))
+            fields = tuple(field for member in members for field in self._fields(member, depth))
             return GoType(self._at(node), lists, fields=fields)
         if node.type in ("type_identifier", "qualified_type"):
             package, _, name = _text(node).rpartition(".")
             return GoType(self._at(node), lists, package, name)
         return GoType(self._at(node), lists)
 
-    def _fields(self, node: "Node") -> Iterator[Field]:
+    def _fields(self, node: "Node", depth: int) -> Iterator[Field]:
         """Those that reach the JSON."""
         doc, comments = self._comments_above(node)
         markers = field_markers(comments)
-        written = self._type(node.child_by_field_name("type") or node)
+        written = self._type(node.child_by_field_name("type") or node, depth + 1)
         tag = _JSON_TAG.search(_text(node.child_by_field_name("tag")))
         json_name, *options = (tag[1] if tag else "").split(",")
         if json_name == "-" and not options:
@@ -138,6 +141,11 @@ class GoFile:
                 parts = text[2:-2].split("\n")
                 lines += [Comment(f" {part.strip()}", self._at(node)) for part in parts]
         return lines
+
+
+def nested_too_deep(location: Location) -> InputError:
+    message = f"Go types are nested more than {MAX_NESTING} levels deep"
+    return InputError(message, "flatten the types", location)
 
 
 def _prose(doc: list[Comment]) -> str:
