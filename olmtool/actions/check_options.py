@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from olmtool.actions.bundle_options import Setting, Settings
 from olmtool.core.config import Config
@@ -13,7 +13,9 @@ from olmtool.core.platform import Platform, Target
 from olmtool.core.versions import parse_tolerant_version
 from olmtool.rules.selection import Selection, matching_rules
 from olmtool.sources.categories import load_categories
-from olmtool.upgrade.transition import Migration
+
+if TYPE_CHECKING:
+    from olmtool.upgrade.transition import Migration
 
 # Selected rules find nothing in a source that does not load, which must not read as a pass.
 BUNDLE_LOADING_RULES = (
@@ -44,9 +46,13 @@ class CheckOptions(NamedTuple):
     """Whether it has each graph, and a verdict for each hop."""
 
 
-def read_migrations(config: Config) -> list[Migration]:
+def read_migrations(config: Config) -> list["Migration"]:
     """The top level's, and the variant's on top."""
     nodes = (*config.root["migrations"], *config.overrides["migrations"])
+    if not nodes:
+        return []
+    from olmtool.upgrade.transition import Migration
+
     return [Migration(node["bundle"].literal, node["crd"].text) for node in nodes]
 
 

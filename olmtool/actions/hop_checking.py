@@ -37,8 +37,8 @@ class HopChecker(NamedTuple):
         self, graphs: Sequence[Upgrades], published: Sequence[Upgrades], contents: Contents
     ) -> Iterator[Outcome]:
         """A hop that users could take before is not this release's doing."""
-        rules = [rule.id for rule in self.selection.of(HOP, CRD_HOP, JUDGED_HOP)]
-        if not rules and self.verdicts is None:
+        rules = [rule.id for rule in self.selection.of(HOP, CRD_HOP)]
+        if not (rules or self.selection.of(JUDGED_HOP)) and self.verdicts is None:
             return
         known = {_ends(hop) for upgrades in published for hop in upgrades.taken_hops}
         hops = [hop for hop in _across(graphs) if _ends(hop) not in known]

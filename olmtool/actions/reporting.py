@@ -1,6 +1,7 @@
 """From the outcomes of rules to a report: waivers first, then the baseline."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from olmtool.actions.bundle_options import Setting, Settings
@@ -11,6 +12,7 @@ from olmtool.core.findings import Finding, Report, RuleDoc, Severity
 from olmtool.core.tree import read_file
 from olmtool.rules.engine import Outcome, in_order, run_rules
 from olmtool.rules.registry import all_rules, rule_named
+from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import WAIVER, WaiverUse
 from olmtool.rules.waivers import apply_waivers, read_waivers
 
@@ -52,7 +54,7 @@ class Reporting:
             skipped,
             self._fail_on,
             tuple(checked),
-            _RuleDocs(self.selection),
+            partial(_rule_docs, self.selection),
             waived=len(found) - len(unwaived),
             baselined=len(unwaived) - len(new),
         )
@@ -77,14 +79,10 @@ class Reporting:
         return beyond_baseline(findings, read_file(path), path)
 
 
-class _RuleDocs(NamedTuple):
-    """Few formats list the rules, so they are loaded only then."""
-
-    selection: Selection
-
-    def __call__(self) -> list[RuleDoc]:
-        return [
-            RuleDoc(rule.id, self.selection.severity(rule), rule.summary, rule.explanation)
-            for rule in all_rules().values()
-            if rule in self.selection
-        ]
+def _rule_docs(selection: Selection) -> list[RuleDoc]:
+    """Few formats list the rules, so they are all loaded only then."""
+    return [
+        RuleDoc(rule.id, selection.severity(rule), rule.summary, rule.explanation)
+        for rule in all_rules().values()
+        if rule in selection
+    ]

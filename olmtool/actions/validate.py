@@ -1,19 +1,22 @@
 """Check sources against the rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from olmtool.actions.bundle_options import BundleOptions, Settings
+from olmtool.actions.bundle_options import Settings
 from olmtool.actions.check_options import CheckOptions, read_migrations
-from olmtool.actions.checking import Bundles, Job, PackagePart, Piece, check_piece
+from olmtool.actions.checking import Bundles, Checked, Job, PackagePart, Piece, check_piece
 from olmtool.actions.reporting import Reporting
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.config import Config
 from olmtool.core.findings import Report
 from olmtool.core.workers import Progress, available_cores, map_on_cores
 from olmtool.sources.catalogs import CatalogSource
-from olmtool.sources.published import Published
 from olmtool.sources.resolve import BundleSource, Source, open_sources
+
+if TYPE_CHECKING:
+    from olmtool.sources.published import Published
 
 
 def validate(
@@ -23,14 +26,12 @@ def validate(
     reporting = Reporting(options, config)
     arguments = sources or [_usual_bundle(config)]
     opened = {source.path: source for argument in arguments for source in open_sources(argument)}
-    against = Settings(config, None).source(options.against, "against")
-    same_path = arguments[0] if len(arguments) == 1 and ":" not in arguments[0] else "."
-    published = Published.open(against, same_path) if against else None
+    published = _published(Settings(config, None).source(options.against, "against"), arguments)
     # Online, the CSVs have to stay in this process, which looks up all of their images at once.
     jobs = 1 if options.online else options.jobs or available_cores()
     job = Job(reporting.selection, read_migrations(config), options.tenancy, options.graphs)
-    work = partial(check_piece, job=job)
-    results = map_on_cores(work, _pieces(list(opened.values()), published, jobs), jobs, progress)
+    pieces = _pieces(list(opened.values()), published, jobs)
+    results = map_on_cores(partial(_way_to_check(pieces, options), job=job), pieces, jobs, progress)
     outcomes = [outcome for result in results for outcome in result.outcomes]
     if releases := [release for result in results for release in result.releases]:
         from olmtool.actions.online_checking import check_online
@@ -49,13 +50,32 @@ def validate(
 
 
 def _usual_bundle(config: Config) -> str:
-    from olmtool.actions.generate.settings import choose_output
+    from olmtool.actions.generate.settings import usual_bundle
 
-    return str(choose_output(BundleOptions(), Settings(config, None))[0])
+    return usual_bundle(config)
 
 
-def _pieces(sources: list[Source], published: Published | None, jobs: int) -> list[Piece]:
-    def past_of(package: str | None) -> Published | None:
+def _published(against: str | None, arguments: Sequence[str]) -> "Published | None":
+    if not against:
+        return None
+    from olmtool.sources.published import Published
+
+    is_path = len(arguments) == 1 and ":" not in arguments[0]
+    return Published.open(against, arguments[0] if is_path else ".")
+
+
+def _way_to_check(pieces: Sequence[Piece], options: CheckOptions) -> Callable[..., Checked]:
+    """A lone bundle is checked sooner than the cache is opened."""
+    are_lone = all(isinstance(piece.subject, Bundles) for piece in pieces)
+    if are_lone or options.no_cache or options.online or options.graphs:
+        return check_piece
+    from olmtool.actions.result_cache import check_piece_once
+
+    return check_piece_once
+
+
+def _pieces(sources: list[Source], published: "Published | None", jobs: int) -> list[Piece]:
+    def past_of(package: str | None) -> "Published | None":
         return published.only(package) if published and package else published
 
     pieces = []

@@ -5,7 +5,8 @@ from itertools import islice
 
 from olmtool.core.document import Node
 from olmtool.core.location import Location
-from olmtool.core.yaml.positions import json_positions
+from olmtool.core.memo import remembered
+from olmtool.core.yaml.positions import Position, json_positions
 from olmtool.core.yaml.reader import KeyPath
 
 _WORD = re.compile(r"(?<!\\)[A-Za-z0-9_][A-Za-z0-9_./-]*")
@@ -17,7 +18,7 @@ def place_in_json(holder: Node, path: KeyPath) -> Location:
     Quoting and folding move a word about, but the nth time that it occurs stays the nth.
     """
     text, start = holder.text, holder.location
-    position = json_positions(text, 0).find(path)[0]
+    position = _positions(text).find(path)[0]
     span = position.key_span or position.span
     word = _WORD.search(text, _offset(text, span.line, span.column))
     if word is None or start.line is None:
@@ -31,6 +32,11 @@ def place_in_json(holder: Node, path: KeyPath) -> Location:
     at = found.start()
     line, column = source.count("\n", 0, at) + 1, at - source.rfind("\n", 0, at)
     return holder.file.at(line, column, len(word[0]))
+
+
+@remembered(8)  # Releases share their examples, and one may have many faults.
+def _positions(text: str) -> Position:
+    return json_positions(text, 0)
 
 
 def _offset(text: str, line: int, column: int) -> int:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
+from olmtool.core.memo import remembered
 
 WILDCARD = "*"
 RBAC_GROUP = "rbac.authorization.k8s.io"
@@ -139,7 +139,7 @@ class Access(NamedTuple):
         return added
 
 
-@lru_cache(maxsize=1)  # Several rules in a row ask about the same bundle.
+@remembered(256)  # Several rules ask about a bundle, and then each of its hops does.
 def read_access(bundle: Bundle, csv: Csv) -> Access:
     """A subject with the name of one of the bundle's accounts counts, whatever its namespace."""
     permissions = [

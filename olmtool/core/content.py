@@ -45,6 +45,12 @@ class Content:
         except ParseError as error:
             return Parsed([]), ParseError(error.message, error.help, error.line, error.column)
 
+    @cached_property
+    def digest(self) -> str:
+        import hashlib
+
+        return hashlib.sha256(self.data).hexdigest()
+
     def mentions(self, word: str) -> bool:
         if word not in self._mentioned:
             is_wide = b"\0" in self.data[:8]  # UTF-16 or UTF-32
@@ -77,7 +83,8 @@ class Content:
         chunk = max(bisect.bisect_left(breaks, line - 1) - 1, 0)
         start = chunk * _CHUNK
         if skipped := line - 1 - breaks[chunk]:
-            start += _CHUNK - len(text[start : start + _CHUNK].ljust(_CHUNK).split("\n", skipped)[-1])
+            part = text[start : start + _CHUNK]
+            start += len(part) - len(part.split("\n", skipped)[-1])
         end = text.find("\n", start)
         return text[start : end if end >= 0 else None].rstrip("\r")
 

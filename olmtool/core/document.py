@@ -42,6 +42,11 @@ class SourceFile:
         return self._read_error or (self._input_error(failure) if failure else None)
 
     @property
+    def fingerprint(self) -> str:
+        """Equal for files that read the same."""
+        return self._read_error.message if self._read_error else self.shared.digest
+
+    @property
     def is_json(self) -> bool:
         return self.shared.outcome[0].json_offsets is not None
 

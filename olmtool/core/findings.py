@@ -1,6 +1,6 @@
 """The result of a validation, which every output format draws on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -169,8 +169,8 @@ class Report(NamedTuple):
     fail_on: Severity = Severity.ERROR
     checked: tuple[str, ...] = ()
     """The path of each thing that was checked."""
-    rules: tuple[RuleDoc, ...] = ()
-    """The rules that ran."""
+    rules: Callable[[], Sequence[RuleDoc]] = tuple
+    """Gives the rules that ran."""
     tenancy: tuple[Tenancy, ...] = ()
     waived: int = 0
     """How many findings the waivers hid."""

@@ -1,15 +1,28 @@
 """Remembering work on parsed values, which releases of an operator share (`yaml/block_memo`)."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from functools import lru_cache
+from typing import Any, Generic, TypeVar, cast
 
 _Result = TypeVar("_Result")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _forgetters: list[Callable[[], None]] = []
 
 
 def forget_with_the_rest(clear: Callable[[], None]) -> None:
     _forgetters.append(clear)
+
+
+def remembered(size: int) -> Callable[[_Function], _Function]:
+    """`lru_cache`, for a function whose arguments or results would keep a whole package alive."""
+
+    def decorate(function: _Function) -> _Function:
+        cached = lru_cache(size)(function)
+        forget_with_the_rest(cached.cache_clear)
+        return cast(_Function, cached)
+
+    return decorate
 
 
 def forget_all() -> None:

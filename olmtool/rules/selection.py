@@ -44,8 +44,6 @@ def matching_rules(patterns: Iterable[str]) -> set[str]:
 
 
 class Selection:
-    """Holds only plain values, so that it can be sent to a worker process."""
-
     def __init__(
         self,
         platform: Platform | None = None,
@@ -59,11 +57,16 @@ class Selection:
         self._ignored = frozenset(matching_rules(ignore))
         self.overrides = dict(severities or {})
         """By rule id."""
+        self._of: dict[tuple[RuleSet[Any], ...], list[Rule]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker process has rule sets of its own."""
+        return {**vars(self), "_of": {}}
 
     def __repr__(self) -> str:
         """Equal for selections that give equal results."""
-        platform = self.platform._replace(targets=frozenset(), categories=frozenset())
-        sets = self.platform.targets, self.platform.categories, self._only, self._ignored
+        platform = self.platform._replace(targets=frozenset())
+        sets = self.platform.targets, self._only, self._ignored
         listed = [members and sorted(members) for members in sets]
         return f"Selection({platform}, {listed}, {sorted(self.overrides.items())})"
 
@@ -76,7 +79,10 @@ class Selection:
         return is_asked_for or target_of(rule) in self.platform.targets
 
     def of(self, *rule_sets: RuleSet[Any]) -> list[Rule]:
-        return [rule for rule_set in rule_sets for rule in rule_set.rules if rule in self]
+        if rule_sets not in self._of:
+            every = (rule for rule_set in rule_sets for rule in rule_set.rules)
+            self._of[rule_sets] = [rule for rule in every if rule in self]
+        return self._of[rule_sets]
 
     def all_of(self, *rule_sets: RuleSet[Any]) -> "Selection":
         """Every rule of these sets instead, whatever the targets."""
@@ -92,6 +98,7 @@ class Selection:
         """`also` names rules on bundles."""
         others = (rule.id for rule in (self.of(BUNDLE) if also else ()) if rule.id in also)
         self._only = frozenset([*(rule.id for rule in self.of(*rule_sets)), *others])
+        self._of = {}
 
     @property
     def ids(self) -> frozenset[str]:

@@ -1,10 +1,10 @@
 """What becomes of one resource on a cluster when its CRD is replaced."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from olmtool.core.document import Node
+from olmtool.core.memo import remembered
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.admission import Admission, Resource, admit, admit_status, read
 from olmtool.crd.model import Crd
@@ -23,7 +23,7 @@ class Fate(NamedTuple):
     """Why it could not be worked out, or not in full."""
 
 
-@lru_cache(maxsize=1)  # Several rules in a row ask about the same resource.
+@remembered(1)  # Several rules in a row ask about the same resource.
 def fate_of(resource: Node, version: str, old: Crd, new: Crd, by_webhook: bool) -> Fate:
     """`by_webhook`: the new release converts between versions in code that cannot be seen."""
     for crd in (old, new):

@@ -24,7 +24,9 @@ def _span(text: str, start: int, known: int, line_of_known: int, width: int = 1)
     return Span(line, start - text.rfind("\n", 0, start) - 1, max(width, 1))
 
 
-def _collection(source: BlockText, start: int, span: Span, key: Span | None, depth: int) -> Position:
+def _collection(
+    source: BlockText, start: int, span: Span, key: Span | None, depth: int
+) -> Position:
     return Position(span, key, None, _Children(source, start, span, depth + 1))
 
 

@@ -39,7 +39,7 @@ class Position(NamedTuple):
 
     def _child_in_any_case(self, step: str | int) -> "Position | None":
         wanted = str(step).lower()
-        return next((v for k, v in self.children.items() if str(k).lower() == wanted), None)
+        return next((self.children[k] for k in self.children if str(k).lower() == wanted), None)
 
 
 _JSON_TOKEN = r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]|[^\s,:{}\[\]"]+'

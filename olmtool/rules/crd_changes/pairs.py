@@ -1,11 +1,11 @@
 """Which CRDs a hop changes. Files that both bundles share are never parsed."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import SourceFile
+from olmtool.core.memo import remembered
 from olmtool.crd.model import CRD_KIND, CRD_V1, CRD_V1BETA1, Crd
 from olmtool.rules.access.webhooks import CONVERSION
 from olmtool.upgrade.transition import Transition
@@ -27,7 +27,7 @@ def crd_pairs(transition: Transition) -> list[tuple[Crd, Crd]]:
     return [(old, new) for old, new in crd_updates(transition) if old]
 
 
-@lru_cache(maxsize=2)  # every rule asks about the same hop in turn
+@remembered(2)  # every rule asks about the same hop in turn
 def crd_updates(transition: Transition) -> tuple[Update, ...]:
     old, new = transition.old, transition.new
     switched = converted_by_csv(old) ^ converted_by_csv(new)
@@ -57,7 +57,7 @@ def files_against(bundle: Bundle, other: Bundle) -> Iterator[tuple[SourceFile, b
     return ((file, file.content in contents) for file in bundle.manifest_files)
 
 
-@lru_cache(maxsize=64)  # a release is at an end of several hops
+@remembered(64)  # a release is at an end of several hops
 def _decoded(file: SourceFile) -> Crd:
     return Crd.decode(file.root)
 

@@ -1,11 +1,11 @@
 """Works out a hop's CRD changes once, and hands each rule its share."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from functools import lru_cache
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
+from olmtool.core.memo import remembered
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.model import CRD_KIND, Crd
@@ -34,9 +34,7 @@ class Memo(Generic[_Value]):
         self._values: dict[Hashable, _Value] = {}
 
     def get(self, crds: tuple[Crd, ...], context: Hashable, work: Callable[[], _Value]) -> _Value:
-        import hashlib
-
-        key = context, *(hashlib.sha256(crd.node.file.content).digest() for crd in crds)
+        key = context, *(crd.node.file.fingerprint for crd in crds)
         self._values[key] = self._values.pop(key) if key in self._values else work()
         if len(self._values) > self._size:
             del self._values[next(iter(self._values))]
@@ -58,7 +56,7 @@ def schema_outcomes_of(rule: str, transition: Transition) -> Iterator[Fault | Sk
     yield from _missing_schemas(transition)
 
 
-@lru_cache(maxsize=2)
+@remembered(2)
 def _faults(transition: Transition) -> Mapping[str, list[Fault]]:
     faults: dict[str, list[Fault]] = {}
     for old, new in readable_pairs(transition):
@@ -99,7 +97,7 @@ def node_at(crd: Crd, path: KeyPath) -> Node:
     return node
 
 
-@lru_cache(maxsize=2)
+@remembered(2)
 def unread_crds(transition: Transition) -> tuple[Skip, ...]:
     crds = (crd for update in crd_updates(transition) for crd in update if crd)
     reasons = [
@@ -127,7 +125,7 @@ def _refused_manifests(bundle: Bundle, other: Bundle) -> Iterator[str]:
             yield f"{file.path} has a {CRD_KIND} after its first document, which OLM does not read"
 
 
-@lru_cache(maxsize=2)
+@remembered(2)
 def _missing_schemas(transition: Transition) -> tuple[Skip, ...]:
     return tuple(
         Skip(f"{version.name} in {crd.node.file.path} has no schema")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from olmtool.core.memo import remembered
 from olmtool.core.wording import grouped
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.covering import skip_range_of
@@ -147,7 +148,7 @@ def _obstacle(outlook: Outlook) -> str | None:
     return None
 
 
-@functools.lru_cache(maxsize=1)
+@remembered(1)
 def diagnose(upgrades: Upgrades) -> Diagnosis:
     """All rules run on one graph before any runs on the next."""
     return Diagnosis(upgrades)

@@ -1,11 +1,11 @@
 """Skip ranges that do not parse, or that hold other versions than they should."""
 
 import bisect
-import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from olmtool.core.findings import Severity
+from olmtool.core.memo import remembered
 from olmtool.core.ranges import Range, RangeError, parse_range
 from olmtool.core.rule import Fault
 from olmtool.core.versions import Version, parse_tolerant_version
@@ -46,7 +46,7 @@ class _Ranged(NamedTuple):
         return f'write a range such as ">=0.1.0 <{self.version or "1.2.0"}"'
 
 
-@functools.lru_cache(maxsize=1)
+@remembered(1)
 def _ranged(upgrades: Upgrades) -> list[_Ranged]:
     graph = upgrades.graph
     found: dict[tuple[str, str], _Ranged] = {}

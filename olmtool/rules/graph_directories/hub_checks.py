@@ -1,12 +1,12 @@
 """The graph as a hub's static checks see it: any declared edge counts, and goes by version."""
 
-import functools
 from collections.abc import Iterator, Mapping
 
 from olmtool.bundle.format import OPENSHIFT_VERSIONS_KEY
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
+from olmtool.core.memo import remembered
 from olmtool.core.platform import Target
 from olmtool.core.ranges import Range
 from olmtool.core.rule import Fault, Skip
@@ -96,7 +96,7 @@ def graph_cycle(submission: Submission) -> Iterator[Fault | Skip]:
         yield from _cycle_faults(package, channel)
 
 
-@functools.lru_cache(maxsize=16)
+@remembered(16)
 def _cycle_faults(package: PackageDirectory, channel: str) -> list[Fault]:
     members, edges = listing(package, channel), _edges(package, channel)
     faults = []
@@ -176,7 +176,7 @@ def _judged_channels(submission: Submission) -> Iterator[tuple[PackageDirectory,
             yield package, channel
 
 
-@functools.lru_cache(maxsize=16)
+@remembered(16)
 def _edges(package: PackageDirectory, channel: str) -> _Edges:
     members = listing(package, channel)
     places = {_version_in(member.entry.name): place for place, member in enumerate(members)}

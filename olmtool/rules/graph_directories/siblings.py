@@ -1,12 +1,11 @@
 """A package's bundles as its graph sees them, worked out once for all of its submissions."""
 
-import functools
-
 from olmtool.catalog.package_directory import PackageDirectory
+from olmtool.core.memo import remembered
 from olmtool.upgrade.from_directory import Member, members_of
 
 
-@functools.lru_cache(maxsize=1)
+@remembered(1)
 def siblings(package: PackageDirectory) -> list[Member]:
     """Oldest first."""
     return members_of(package.bundles)

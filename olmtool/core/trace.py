@@ -1,0 +1,87 @@
+"""Recording what is read from a tree, to tell later whether it would all read the same."""
+
+from collections.abc import Mapping, Sequence
+
+from olmtool.core.document import SourceFile
+from olmtool.core.errors import OlmtoolError
+from olmtool.core.tree import Entry, Tree
+
+Trace = dict[str, str]
+"""The answer to each question. A question is a method and a route, with NUL between its parts."""
+
+_UP = ".."
+
+
+class TracedTree(Tree):
+    """Reads through another tree, and notes every answer in `trace`."""
+
+    def __init__(self, tree: Tree, trace: Trace, route: str) -> None:
+        self.path = tree.path
+        self._tree = tree
+        self._trace = trace
+        self._route = route
+        """The name of a root, then the steps from it."""
+
+    @property
+    def name(self) -> str:
+        return self._tree.name
+
+    def entries(self) -> list[Entry]:
+        entries = self._tree.entries()
+        self._trace[f"entries\0{self._route}\0"] = _listing(entries)
+        return entries
+
+    def subtree(self, relative: str) -> Tree:
+        return TracedTree(self._tree.subtree(relative), self._trace, f"{self._route}\0{relative}")
+
+    def parent(self) -> Tree | None:
+        above = self._tree.parent()
+        self._trace[f"parent\0{self._route}\0"] = _title(above)
+        return above and TracedTree(above, self._trace, f"{self._route}\0{_UP}")
+
+    def is_dir(self, relative: str = "") -> bool:
+        answer = self._tree.is_dir(relative)
+        self._trace[f"is_dir\0{self._route}\0{relative}"] = str(answer)
+        return answer
+
+    def exists(self, relative: str) -> bool:
+        answer = self._tree.exists(relative)
+        self._trace[f"exists\0{self._route}\0{relative}"] = str(answer)
+        return answer
+
+    def file(self, relative: str) -> SourceFile:
+        file = self._tree.file(relative)
+        self._trace[f"file\0{self._route}\0{relative}"] = file.fingerprint
+        return file
+
+
+def still_holds(trace: Mapping[str, str], roots: Mapping[str, Tree]) -> bool:
+    """Whether the trees give every answer again. Files are compared by content, never by date."""
+    again: Trace = {}
+    try:
+        for question, answer in trace.items():
+            method, root, *steps, relative = question.split("\0")
+            tree = _follow(TracedTree(roots[root], again, root), steps)
+            if method in ("entries", "parent"):
+                tree.entries() if method == "entries" else tree.parent()
+            else:
+                {"is_dir": tree.is_dir, "exists": tree.exists, "file": tree.file}[method](relative)
+            if again.get(question) != answer:
+                return False
+    except OlmtoolError:
+        return False
+    return True
+
+
+def _follow(tree: Tree, steps: Sequence[str]) -> Tree:
+    for step in steps:
+        tree = (tree.parent() or tree) if step == _UP else tree.subtree(step)
+    return tree
+
+
+def _listing(entries: Sequence[Entry]) -> str:
+    return "\0".join([f"{name}/" if is_dir else name for name, is_dir in entries])
+
+
+def _title(tree: Tree | None) -> str:
+    return f"{tree.path}\0{tree.name}" if tree else ""
