@@ -9,7 +9,7 @@ from olmtool.core.document import SourceFile
 from olmtool.core.tree import Tree
 
 if TYPE_CHECKING:
-    from pathspec import Pattern
+    from pathspec import RegexPattern
 
 IGNORE_FILE = ".indexignore"
 
@@ -37,7 +37,7 @@ def _survey(tree: Tree) -> tuple[list[str], list[SourceFile]]:
     return [path for path in paths if not _is_ignored(path, patterns)], list(by_folder.values())
 
 
-def _patterns(file: SourceFile) -> Iterator["Pattern"]:
+def _patterns(file: SourceFile) -> Iterator["RegexPattern"]:
     from pathspec import PathSpec
 
     # Not `file.text`: opm takes a byte order mark for part of the first pattern.
@@ -49,7 +49,7 @@ def _patterns(file: SourceFile) -> Iterator["Pattern"]:
         yield from (pattern for pattern in patterns if pattern.include is not None)
 
 
-def _is_ignored(path: str, by_folder: Mapping[str, Sequence["Pattern"]]) -> bool:
+def _is_ignored(path: str, by_folder: Mapping[str, Sequence["RegexPattern"]]) -> bool:
     """The last pattern that matches the file, or a folder above it, decides.
 
     So unlike git, opm lets `!` bring back a file from an excluded folder.
@@ -60,6 +60,13 @@ def _is_ignored(path: str, by_folder: Mapping[str, Sequence["Pattern"]]) -> bool
             below = path.removeprefix(folder)
             places = [below, *(below[: slash.end()] for slash in re.finditer("/", below))]
             for pattern in patterns:
-                if any(map(pattern.match_file, places)):
+                if any(_matches(pattern, place) for place in places):
                     ignored = bool(pattern.include)
     return ignored
+
+
+def _matches(pattern: "RegexPattern", path: str) -> bool:
+    """With RE2, since Python's matcher backtracks for ever over a line of many stars."""
+    from olmtool.crd.patterns import matches
+
+    return pattern.regex is not None and bool(matches(pattern.regex.pattern, path))

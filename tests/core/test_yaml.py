@@ -121,7 +121,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("a: &x [*x]", 1, "alias"),
         pytest.param("[" * 200_000, 1, "nested", id="deep YAML"),
         pytest.param('{"a":' * 200_000, 1, "nested", id="deep JSON"),
-        pytest.param(BOMB, 17, "aliases expand", id="alias bomb"),
+        pytest.param(BOMB, 13, "aliases expand", id="alias bomb"),
     ],
 )
 def test_bad_content_is_named_with_its_line(content, line, cause):

@@ -55,5 +55,5 @@ def test_a_crd_that_is_the_same_at_both_ends_is_not_parsed():
     check_hop(transition, Selection(select=["upgrade", hops.PREFLIGHT]))
 
     for bundle in (transition.old, transition.new):
-        parsed = [file.path for file in bundle.manifest_files if "_outcome" in vars(file)]
+        parsed = [file.path for file in bundle.manifest_files if "documents" in vars(file)]
         assert parsed and f"bundle/{CRD_FILE}" not in parsed

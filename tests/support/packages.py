@@ -3,6 +3,8 @@
 from olmtool.catalog.package_directory import Hub, PackageDirectory
 from olmtool.core.tree import MemoryTree
 from olmtool.core.yaml.writer import dump_yaml
+from olmtool.rules import subjects
+from olmtool.rules.engine import check_bundle, run_rules
 from tests.support.bundles import PACKAGE, Draft
 
 
@@ -42,3 +44,10 @@ class HubDraft:
 def _bytes(content):
     text = content if isinstance(content, str | bytes) else dump_yaml(content)
     return text.encode() if isinstance(text, str) else text
+
+
+def check_package(package, selection):
+    """The package as a whole, and each of its bundles."""
+    for bundle in package.bundles:
+        yield from check_bundle(bundle, selection, package)
+    yield from run_rules(subjects.PACKAGE, package, selection, package.name)

@@ -118,7 +118,7 @@ class BlockReader:
                     value[key] = self.collection(depth) or self._lone_scalar(indent, depth)
                 else:
                     value[key] = self.value(entry, indent, depth)
-        if self.at - start >= SMALLEST_BLOCK:
+        if self.at - start >= SMALLEST_BLOCK and self.indent <= indent:  # else, at a stray line
             MEMO.add(opening, text, start, (value, self.at, self.indent))
         return value
 

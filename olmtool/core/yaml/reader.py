@@ -42,6 +42,9 @@ def decode(content: bytes) -> str:
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
+        if b"\0" in content:
+            advice = "remove it if it does not belong here, or save it as UTF-8"
+            raise ParseError("the file is binary, not text", advice, 1, 1) from None
         line_start = content.rfind(b"\n", 0, error.start) + 1
         raise ParseError(
             f"the file is not valid {error.encoding.upper()} text ({error.reason})",
@@ -67,7 +70,7 @@ def parse(text: str) -> Parsed:
 
 _STARTS_LIKE_JSON = re.compile(r"\s*\{")
 _NOT_SPACE = re.compile(r"\S")
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONE_SURROGATE = "[\ud800-\udfff]"
 TOO_DEEP = f"values are nested more than {MAX_NESTING} levels deep"
 
 
@@ -103,7 +106,9 @@ def _parse_json(text: str) -> Parsed:
             raise error_at(text, start.start(), f"not valid JSON: {error}") from None
         if text.find("\\ud", start.start(), end) >= 0 or text.find("\\uD", start.start(), end) >= 0:
             # Half a surrogate pair could never be written out again; Go replaces it too.
-            value = json.loads(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+            value = json.loads(
+                re.sub(_LONE_SURROGATE, "\ufffd", json.dumps(value, ensure_ascii=False))
+            )
         values.append(value)
         offsets.append(start.start())
     return Parsed(values, offsets)

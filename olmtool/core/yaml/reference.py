@@ -7,7 +7,12 @@ from typing import Any
 import yaml
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 
-from olmtool.core.limits import MAX_ALIASED_VALUES, MAX_NESTING
+from olmtool.core.limits import (
+    CHARACTERS_PER_ALIASED_VALUE,
+    MAX_ALIASED_VALUES,
+    MAX_ALIASED_VALUES_PER_CHARACTER,
+    MAX_NESTING,
+)
 from olmtool.core.yaml.reader import TOO_DEEP, KeyPath, Parsed, ParseError, error_at
 from olmtool.core.yaml.scalars import Scalar, resolve_plain, scalar_text
 
@@ -19,7 +24,7 @@ def events(text: str) -> Iterator[Any]:
 
 def parse_with_libyaml(text: str) -> Parsed:
     try:
-        return _Builder().build(text)
+        return _Builder(text).build()
     except yaml.MarkedYAMLError as error:
         raise _explain(error, text) from None
     except yaml.reader.ReaderError as error:
@@ -39,8 +44,12 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> ParseError:
         message, advice = TOO_DEEP, "flatten the data"
     elif "\t" in source[: column + 1]:
         advice = "indent with spaces; YAML does not allow tabs there"
-    elif source.startswith(("<<<<<<<", "=======", ">>>>>>>")) or "\n<<<<<<< " in text:
+    elif source.startswith(("<<<<<<<", "=======", ">>>>>>>")) or "\n<<<<<<< " in f"\n{text}":
         advice = "the file has merge conflict markers: resolve the conflict"
+    elif source.startswith("```"):
+        advice = "remove the Markdown code fence around the text"
+    elif text.lstrip().startswith("//") or source.lstrip().startswith("//"):
+        advice = "remove the `//` comment, which neither JSON nor YAML has"
     elif "\xa0" in "".join(text.split("\n", line + 1)[max(line - 1, 0) : line + 1]):
         advice = "there is a no-break space (U+00A0) here or just above: type a plain space"
     elif "{{" in source:
@@ -70,11 +79,14 @@ def scalar_value(event: Any) -> Scalar:
 class _Builder:
     """Turns events into values. It is a loop, not a recursion, for speed."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
+        self._text = text
         self._anchors: dict[str, Any] = {}
+        by_size = 10_000 + MAX_ALIASED_VALUES_PER_CHARACTER * len(text)
+        self._allowance = min(MAX_ALIASED_VALUES, by_size)
         self._aliased_values = 0
 
-    def build(self, text: str) -> Parsed:
+    def build(self) -> Parsed:
         scalar, alias = yaml.ScalarEvent, yaml.AliasEvent
         mapping_start, sequence_start = yaml.MappingStartEvent, yaml.SequenceStartEvent
         mapping_end, sequence_end = yaml.MappingEndEvent, yaml.SequenceEndEvent
@@ -87,7 +99,7 @@ class _Builder:
         parent: Any = documents
         key: Any = None
         value: Any
-        for event in events(text):
+        for event in events(self._text):
             kind = type(event)
             if kind is scalar:
                 value = event.value
@@ -142,15 +154,16 @@ class _Builder:
         return value
 
     def _expand(self, event: Any, depth: int) -> Any:
-        """A copy of the anchored value, so that a later edit changes one place only."""
+        """A copy of the anchored value, which is counted, since a walk will visit all of it."""
         if event.anchor not in self._anchors:
             message = f"the alias *{event.anchor} refers to no finished anchor before it"
             raise _refuse(event, message, "define the anchor earlier, or quote the value")
 
         def copy(value: Any, depth: int) -> Any:
-            self._aliased_values += 1
-            if self._aliased_values > MAX_ALIASED_VALUES:
-                message = f"aliases expand to more than {MAX_ALIASED_VALUES:,} values"
+            text = value if type(value) is str else "".join(value) if type(value) is dict else ""
+            self._aliased_values += 1 + len(text) // CHARACTERS_PER_ALIASED_VALUE
+            if self._aliased_values > self._allowance:
+                message = f"aliases expand to more than {self._allowance:,} values"
                 raise _refuse(event, message, "use fewer aliases of aliases")
             if depth > MAX_NESTING:
                 raise _refuse(event, TOO_DEEP, "flatten the data")

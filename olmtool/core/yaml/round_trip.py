@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
@@ -13,6 +14,8 @@ from olmtool.core.yaml.scalars import resolve_plain
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#.*")
 _NESTED_LIST = re.compile(r"^( *)[^\s#-].*:[ ]*(?:#.*)?\n(?: *(?:#.*)?\n)*\1( *)- ", re.MULTILINE)
+_MOST_EQUAL_PAIRS = 10**7
+"""Of lines. Matching up more of them would take minutes."""
 
 
 def edit_yaml(text: str, old: Any, new: Any) -> str | None:
@@ -23,6 +26,8 @@ def edit_yaml(text: str, old: Any, new: Any) -> str | None:
     pieces = re.split(r"(?m)^(?=(?:---|\.\.\.)(?:\s|\Z))", text)
     for index, piece in enumerate(pieces):
         if _reads_as(piece, old):
+            if sum(n * n for n in Counter(piece.split("\n")).values()) > _MOST_EQUAL_PAIRS:
+                return None
             edited = _edit_document(piece, old, new)
             return edited and "".join([*pieces[:index], edited, *pieces[index + 1 :]])
     return None

@@ -102,6 +102,8 @@ def _add_messages(file: Any, declaration: Declaration) -> None:
     if not declaration.message or any(m.name == declaration.message for m in file.message_type):
         return
     message = file.message_type.add(name=declaration.message)
+    # Otherwise protobuf logs a warning about fields such as `jwksUri` and `jwks_uri`.
+    message.options.deprecated_legacy_json_field_conflicts = True
     for number, (name, field) in enumerate(declaration.fields, 1):
         _add_messages(file, field)
         added = message.field.add(name=name, json_name=name, number=number)

@@ -6,9 +6,12 @@ import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 from importlib import import_module
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from olmtool.crd.patterns import matches
+
+_Item = TypeVar("_Item")
 
 _MOST_VARIANTS = 48
 _LONGEST = 4096
@@ -31,6 +34,8 @@ _RE2_ONLY = {
 @lru_cache(maxsize=512)
 def matching_strings(pattern: str) -> tuple[str, ...]:
     """A short match, then ones that vary an alternative, a class or a count of repeats."""
+    if len(pattern) > _LONGEST:
+        return ()
     source = pattern
     for construct, stand_in in _RE2_ONLY.items():
         source = re.sub(construct, stand_in, source)
@@ -46,7 +51,7 @@ def _few(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(t for t in texts if len(t) <= _LONGEST))[:_MOST_VARIANTS] or [""]
 
 
-def _interleaved(groups: list[list[str]]) -> list[str]:
+def _interleaved(groups: list[list[_Item]]) -> list[_Item]:
     """So that a limit on the count leaves something of every group."""
     ranks = range(max(map(len, groups), default=0))
     return [group[rank] for rank in ranks for group in groups if rank < len(group)]
@@ -55,11 +60,11 @@ def _interleaved(groups: list[list[str]]) -> list[str]:
 def _sequence(tree: Any) -> list[str]:
     parts = [_element(str(operator), argument) for operator, argument in tree]
     plain = [variants[0] for variants in parts]
-    varied = [
-        ["".join([*plain[:index], variant, *plain[index + 1 :]]) for variant in variants[1:]]
-        for index, variants in enumerate(parts)
-    ]
-    return _few(["".join(plain), *_interleaved(varied)])
+    changes = _interleaved(
+        [[(index, text) for text in part[1:]] for index, part in enumerate(parts)]
+    )
+    varied = ("".join([*plain[:index], text, *plain[index + 1 :]]) for index, text in changes)
+    return _few(["".join(plain), *islice(varied, 8 * _MOST_VARIANTS)])
 
 
 def _element(operator: str, argument: Any) -> list[str]:

@@ -4,7 +4,7 @@ from olmtool.catalog.model import Catalog
 from olmtool.core.document import SourceFile
 from olmtool.core.openshift import OpenShiftRelease
 from olmtool.core.yaml.writer import dump_yaml
-from olmtool.rules.engine import check_graph, check_package, in_order
+from olmtool.rules.engine import check_graph, in_order
 from olmtool.rules.selection import Selection
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.from_catalog import catalog_graph
@@ -12,7 +12,7 @@ from olmtool.upgrade.from_directory import directory_upgrades
 from tests.rules import harness
 from tests.rules.harness import both, every_rule
 from tests.support.bundles import KEY, PACKAGE, Draft
-from tests.support.packages import HubDraft
+from tests.support.packages import HubDraft, check_package
 
 ASSUMED = "graph/mode-assumed"
 BACKPORT = "graph/unreachable-backport"

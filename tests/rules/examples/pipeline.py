@@ -1,10 +1,9 @@
 from functools import partial
 
-from olmtool.rules.engine import check_package
 from tests.rules import harness
 from tests.rules.harness import both, every_rule, fails, passes, rename, skips
 from tests.support.bundles import CSV_FILE, KEY
-from tests.support.packages import HubDraft
+from tests.support.packages import HubDraft, check_package
 
 CI = "pipeline/ci-config-invalid"
 DIRECTORY = "pipeline/version-directory-mismatch"
