@@ -12,7 +12,17 @@ from olmtool.bundle.recipe import Notice
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError
 from olmtool.core.location import Location
-from olmtool.core.shape import ANY, STRING, Decoded, ListOf, Problem, Struct, decode, strings
+from olmtool.core.shape import (
+    ANY,
+    STRING,
+    Decoded,
+    ListOf,
+    Problem,
+    Struct,
+    decode,
+    describe,
+    strings,
+)
 from olmtool.crd.model import CRD_V1, CRD_V1BETA1
 
 _SPEC_READ = (
@@ -84,6 +94,13 @@ def _left_out(bundle: Bundle) -> Iterator[InputError]:
             yield file.root.error(
                 f"{file.name} is no Kubernetes object: it has no `kind`",
                 f"add `kind`, or move the file out of {format.MANIFESTS_DIR}/",
+            )
+    for file in bundle.metadata_files:
+        key = file.name.removesuffix(".yaml")
+        if key in ("dependencies", "properties") and file.root and not file.root.mapping:
+            yield file.root.error(
+                f"{file.name} must hold a mapping, but holds {describe(file.root)}",
+                f"start the file with the line `{key}:`, and list the items below it",
             )
     for extra in bundle.objects_of_kind(format.CSV_KIND)[1:]:
         yield extra["kind"].error("the bundle has a second CSV", "remove one of the two")

@@ -66,6 +66,7 @@ def load_config(path: str | None = None, variant: str | None = None) -> Config:
     from olmtool.core.schema import require_schema
 
     require_schema(root, read_file(SCHEMA_PATH).require_documents()[0].value)
+    _require_no_nul(root)
     if variant:
         _check_variant(root["variants"], variant)
     return Config(root, Path(path).parent, variant or None)
@@ -102,6 +103,17 @@ def _single_document(file: SourceFile) -> Node:
     if repeated := file.repeated_keys:
         raise repeated[0].error(f"`{repeated[0].dotted_path}` is given twice", "keep one of them")
     return file.root
+
+
+def _require_no_nul(node: Node) -> None:
+    """Settings become paths and the arguments of programs, which cannot hold one."""
+    if "\0" in node.text or (node.path and "\0" in str(node.path[-1])):
+        raise node.error(
+            f"`{node.dotted_path}` holds a NUL character",
+            "between double quotes `\\0` stands for one: write `/` in paths, or use single quotes",
+        )
+    for child in (*node, *(value for _, value in node.entries())):
+        _require_no_nul(child)
 
 
 def _check_format_version(root: Node) -> None:

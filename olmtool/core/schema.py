@@ -7,6 +7,7 @@ from jsonschema import Draft7Validator, ValidationError
 
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError, closest
+from olmtool.core.shape import describe
 
 _TYPE_NAMES = {"object": "a mapping", "array": "a list", "string": "text"}
 
@@ -35,8 +36,9 @@ def _explain(root: Node, error: ValidationError) -> InputError:
             unknown = next(key for key in node.mapping if key not in known)
             return node[unknown].key.error(f"unknown key `{unknown}`", _suggest(unknown, known))
         case "enum":
+            given = f"`{node.literal}`" if node.text else describe(node)
             return node.error(
-                f"{name} cannot be `{node.text}`",
+                f"{name} cannot be {given}",
                 _suggest(node.text, [word for word in expected if word]),
             )
         case "required":
@@ -45,6 +47,7 @@ def _explain(root: Node, error: ValidationError) -> InputError:
         case "type":
             types = [expected] if isinstance(expected, str) else expected
             wanted = " or ".join(_TYPE_NAMES[kind] for kind in types if kind in _TYPE_NAMES)
+            wanted = wanted or "true or false"  # beside text, a boolean goes without saying
             return node.error(f"{name} must be {wanted}", f"write {wanted} here, or remove it")
         case "not":
             return node.key.error(f"{name} is not allowed here", "move it to the top level")

@@ -99,9 +99,13 @@ Artifact = Image | Index
 def read_artifact(manifest: bytes, store: Store, name: str, depth: int = 0) -> Artifact:
     """`manifest` is kept as it came, since its digest is the image's. `name` is for messages."""
     root = _document(manifest, f"the manifest of {name}")
-    if root["schemaVersion"].value == 1:
+    if root["schemaVersion"].text == "1":
         message = f"{name} has a schema 1 manifest, which is long obsolete"
         raise ImageError(message, "push it again with a current tool")
+    for listed in (root["manifests"], root["layers"]):
+        if listed.present and type(listed.value) is not list:
+            message = f"`{listed.dotted_path}` in the manifest of {name} is not a list"
+            raise ImageError(message, "the image is damaged: build it anew")
     family = family_of(root["mediaType"].text)
     if "manifests" in root and depth < _MAX_INDEX_DEPTH:
 

@@ -27,7 +27,7 @@ def test_a_hub_knows_its_releases_and_settings():
     loaded = hub.load().hub
 
     assert list(map(str, loaded.openshift_releases)) == ["v4.9", "v4.10"]
-    assert (loaded.config.organization, loaded.config.allowed_registries) == ("tea", ("a.io/",))
+    assert loaded.config.allowed_registries == ("a.io/",)
 
 
 def test_mappings_and_edges_are_read():

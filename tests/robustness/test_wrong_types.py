@@ -7,6 +7,7 @@ commands taking turns, which takes most of an hour.
 
 import json
 import random
+import re
 
 import pytest
 
@@ -14,7 +15,7 @@ from olmtool.bundle.model import Bundle
 from tests.robustness import wrong_type_scenarios as scenarios
 from tests.support.hubs import isolate_git
 from tests.support.mock_registry import isolate, running_mock
-from tests.support.mutations import CHANGES, mutations, sample
+from tests.support.mutations import CHANGES, Mutation, mutations, sample
 from tests.support.outside import require_program
 from tests.support.scenarios import Stage, reach_only
 
@@ -58,6 +59,31 @@ def test_any_node_may_be_wrong(scenario, stage_for):
 
     for turn, mutation in enumerate(sample(mutations(stage.scenario.mutable, CHANGES), 20)):
         assert_ends_well(stage, commands[turn % len(commands)], mutation)
+
+
+SETTINGS = ("olmtool.yaml",)
+FOUND = [
+    ("config", "generate", (*SETTINGS, "input", 0), "a\0b", "`input[0]` holds a NUL"),
+    ("config", "generate", (*SETTINGS, "dockerfile"), "a\0b", "`dockerfile` holds a NUL"),
+    ("config", "generate", (*SETTINGS, "useImageDigests"), 7, "must be true or false"),
+    ("config", "generate", (*SETTINGS, "failOn"), ["error"], "`failOn` cannot be a list"),
+    ("bundle", "catalog render", ("bundle/metadata/dependencies.yaml",), [{}], "`dependencies:`"),
+    ("bundle", "catalog add", ("bundle/metadata/properties.yaml",), [{}], "`properties:`"),
+    ("manifests", "generate", ("deploy.yaml", 0, "metadata"), ["a"], "is not a mapping"),
+    ("manifests", "generate", ("deploy.yaml", 0, "metadata", "name"), ["a"], "is not a string"),
+    ("layout", "validate", ("manifest.json", "layers"), {"a": "b"}, "is not a list"),
+]
+
+
+@pytest.mark.parametrize(("scenario", "start", "path", "change", "message"), FOUND)
+def test_the_cause_is_named(scenario, start, path, change, message, stage_for):
+    stage = stage_for(getattr(scenarios, scenario))
+    command = next(each for each in stage.scenario.commands if each.startswith(start))
+
+    result, _ = stage.run(command, Mutation(path, change))
+
+    assert message in result.err
+    assert scenario == "layout" or re.search(rf"--> {path[0]}:\d+", result.err)
 
 
 def test_a_crash_fails_these_tests(stage_for, monkeypatch):

@@ -211,7 +211,6 @@ def hub():
         ci: rich.ci(),
         release_config: rich.release_config(),
         f"{HUB}/config.yaml": rich.hub_config(),
-        f"{HUB}/categories.json": {"contents": ["Developer Tools"]},
         f"{_IN_HUB}/catalog-templates/a.yaml": rich.basic_template(),
     }
     newest = Draft("1.3.0")

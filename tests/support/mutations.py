@@ -1,11 +1,10 @@
 """Small wrong changes to valid data, one node at a time."""
 
 import copy
-import os
 import random
 from typing import Any, NamedTuple
 
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
+from tests.support.outside import FULL
 
 STRANGERS = [None, True, 7, 1.5, "", "text", [], ["text"], [{"a": None}], {}, {"a": ["b"]}]
 """A value of each type."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from olmtool.bundle.assemble.values import as_list, as_mapping, required_text
+from olmtool.bundle.assemble.values import as_list, as_mapping, as_text, required_text
 from olmtool.bundle.recipe import Fate, Notice, Placement
 from olmtool.core.document import Node
 from olmtool.core.errors import InputError
@@ -18,9 +18,9 @@ class Manifest:
         self.node = node
         self.gvk = Gvk.of(node["apiVersion"].text, node["kind"].text)
         self.kind = self.gvk.kind
-        self.metadata = node["metadata"]
-        self.name = self.metadata["name"].literal
-        self.namespace = self.metadata["namespace"].text
+        self.metadata = as_mapping(node["metadata"])
+        self.name = as_text(self.metadata["name"]).literal
+        self.namespace = as_text(self.metadata["namespace"]).text
         hooks = self.metadata["annotations"]["helm.sh/hook"].text.split(",")
         self.helm_hooks = frozenset(map(str.strip, hooks)) - {""}
         self.shipped = node.mapping
@@ -39,7 +39,7 @@ class Manifest:
         self.placement = Placement(self.kind, self.name, fate, detail)
 
     def require_name(self) -> str:
-        return required_text(as_mapping(self.metadata)["name"], f"this {self.kind}")
+        return required_text(self.metadata["name"], f"this {self.kind}")
 
 
 class Inputs:

@@ -24,6 +24,15 @@ def as_list(node: Node) -> Node:
     return node
 
 
+def as_text(node: Node) -> Node:
+    """The node, which must be a scalar or absent."""
+    if isinstance(node.value, dict | list):
+        raise node.error(
+            f"`{node.dotted_path}` is not a string", "quote it, or write it as a `|` block"
+        )
+    return node
+
+
 def mappings_in(node: Node) -> list[Node]:
     """The items of a list of mappings, which may be absent."""
     for item in as_list(node):
@@ -47,12 +56,7 @@ def required_text(node: Node, owner: str) -> str:
 
 def text_map(node: Node) -> dict[str, str]:
     """Labels or annotations. An unquoted number or boolean becomes the text that was typed."""
-    for _, value in as_mapping(node).entries():
-        if isinstance(value.value, dict | list):
-            raise value.error(
-                f"`{value.dotted_path}` is not a string", "quote it, or write it as a `|` block"
-            )
-    return {key: value.literal for key, value in node.entries()}
+    return {key: as_text(value).literal for key, value in as_mapping(node).entries()}
 
 
 def copied(value: Any) -> Any:

@@ -21,6 +21,7 @@ _BINDING = Struct(
         "subjects": ListOf(Struct(strings("apiGroup kind name namespace"))),
     }
 )
+SHAPES = dict.fromkeys(ROLE_KINDS, _ROLE) | dict.fromkeys(BINDING_KINDS, _BINDING)
 _GROUP_OF_SUBJECT = {"ServiceAccount": "", "User": RBAC_GROUP, "Group": RBAC_GROUP}
 
 
