@@ -5,11 +5,19 @@ from typing import NamedTuple
 
 from olmtool.core.document import Node
 from olmtool.core.location import Location
+from olmtool.core.shape import STRING, STRINGS, Either, ListOf, Problem, Struct, decode, strings
 from olmtool.core.tree import read_file
 
 PROJECT_FILE = "PROJECT"
 KUSTOMIZE_DIR = Path("config/manifests")
 KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_SHAPE = Struct(
+    {
+        **strings("projectName repo domain"),
+        "layout": Either(STRING, STRINGS),
+        "resources": ListOf(Struct(strings("group domain version kind path"))),
+    }
+)
 
 
 class Resource(NamedTuple):
@@ -48,6 +56,10 @@ def read_project(directory: Path = Path()) -> Project:
         return Project()
     file = read_file(path)
     file.require_documents()
+    # A value of the wrong type reads as empty, and a resource would be passed over unseen.
+    for departure in decode(file.root, _SHAPE).having(Problem.WRONG_TYPE):
+        node, fault = departure.node, departure.type_fault()
+        raise node.error(fault.message if node.path else "the file holds no mapping", fault.help)
     layout = file.root["layout"]
     return Project(
         file.root["projectName"].literal or None,

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from olmtool.actions.well_typed import require_well_typed
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CSV_KIND
 from olmtool.bundle.grants import RBAC_GROUP
@@ -18,6 +19,7 @@ class Adoption(NamedTuple):
 
 
 def adopt_bundle(bundle: Bundle, csv: Csv, directory: Path) -> Adoption:
+    require_well_typed(bundle)
     manifests = directory / "manifests"
     files = {
         manifests / file.name: file.content

@@ -7,6 +7,7 @@ from olmtool import __version__
 from olmtool.bundle.assemble.inputs import Inputs
 from olmtool.bundle.assemble.values import (
     Json,
+    as_text,
     mapping_at,
     mappings_in,
     text_map,
@@ -125,8 +126,9 @@ def start_csv(base: Node, recipe: Recipe) -> Json:
         raise strategy.error(
             "OLM has no such install strategy", "set `spec.install.strategy` to `deployment`"
         )
-    for field in ("installModes", "relatedImages"):
-        mappings_in(spec[field])
+    mappings_in(spec["installModes"])
+    for related in mappings_in(spec["relatedImages"]):
+        as_text(related["name"])
     annotations = text_map(mapping_at(base, "metadata", "annotations"))
     annotations.pop("createdAt", None)
     annotations[BUILDER_ANNOTATION] = f"olmtool-v{__version__}"

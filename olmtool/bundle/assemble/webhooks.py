@@ -7,6 +7,7 @@ from olmtool.bundle.assemble.deployments import Workload
 from olmtool.bundle.assemble.inputs import Inputs, Manifest
 from olmtool.bundle.assemble.values import (
     Json,
+    as_text,
     copied,
     mapping_at,
     mappings_in,
@@ -112,7 +113,8 @@ def _converted_crds(inputs: Inputs) -> list[Crd]:
 
 def _endpoint(inputs: Inputs, workloads: list[Workload], reference: Node) -> Json:
     """Where OLM's own Service must send the calls that went to the referenced one."""
-    endpoint: Json = {"webhookPath": reference["path"].text} if reference["path"].text else {}
+    path = as_text(reference["path"]).text
+    endpoint: Json = {"webhookPath": path} if path else {}
     service = _service(inputs, reference)
     selector = text_map(service.node["spec"]["selector"]) if service else {}
     selected = [w for w in workloads if selector and selector.items() <= w.pod_labels.items()]
