@@ -27,10 +27,6 @@ class HubConfig:
         self.node = file.root
 
     @property
-    def organization(self) -> str:
-        return self.node["organization"].text
-
-    @property
     def allowed_registries(self) -> tuple[str, ...]:
         """The prefixes that a bundle image in a catalog may have. Empty allows any."""
         return tuple(filter(None, self.node["allowed_bundle_registries"].texts))

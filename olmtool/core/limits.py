@@ -9,7 +9,7 @@ MAX_FILE_VALUES = 5_000_000
 MAX_NESTING = 128
 """Real CRDs reach about 40. Code that recurses over a document or folders relies on this bound."""
 
-MAX_WAYS_TO_A_FOLDER = 1000
+MAX_WAYS_TO_A_FOLDER = 500
 """Each level of folders that holds two links to the next one doubles the paths."""
 
 MAX_ALIASED_VALUES = 500_000
@@ -35,10 +35,10 @@ MAX_GIT_FOLDER_BYTES = 256 * 1024 * 1024
 MAX_GIT_LISTING_BYTES = 64 * 1024 * 1024
 """Some 400,000 files. A few trees that repeat each other can list billions."""
 
-MAX_PATCHED_CSV_BYTES = 4 * 1024 * 1024
-"""After a patch's `copy`, which can double it. No cluster stores an object half as large."""
+MAX_PATCHED_CSV_BYTES = 2 * 1024 * 1024
+"""After a patch's `copy`, which can double it. By default etcd stores no more than 1.5 MiB."""
 
-MAX_GO_FIELDS = 100_000
+MAX_GO_FIELDS = 50_000
 """Below one resource's type. Types that each use the next one twice can spell billions."""
 
 # Past these, a check is reported as not made. The input may well be valid.

@@ -5,6 +5,7 @@ import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import accumulate
 from typing import BinaryIO, Generic, NamedTuple, Self, TypeVar
 
 from olmtool.core.document import SourceFile
@@ -215,8 +216,8 @@ def file_within_limits(shown: str, content: bytes) -> SourceFile:
     """Content that would take gigabytes to parse comes back with its `error` set."""
     if len(content) > MAX_FILE_BYTES:
         return _refused(shown, _TOO_LARGE)
-    is_worth_counting = len(content) > MAX_FILE_VALUES
-    if is_worth_counting and sum(map(content.count, _STARTS_OF_VALUES)) > MAX_FILE_VALUES:
+    totals = accumulate(map(content.count, _STARTS_OF_VALUES))
+    if len(content) > MAX_FILE_VALUES and any(total > MAX_FILE_VALUES for total in totals):
         return _refused(shown, f"it has more than {MAX_FILE_VALUES:,} lines and values")
     return SourceFile(shown, content)
 
