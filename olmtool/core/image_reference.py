@@ -1,6 +1,7 @@
 """Container image references: `[host[:port]/]path[:tag][@digest]`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 _HOST_LABEL = r"[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?"
@@ -29,6 +30,7 @@ class ImageReference(NamedTuple):
         return self.repository + tag + (f"@{self.digest}" if self.digest else "")
 
 
+@lru_cache(maxsize=4096)
 def parse_image_reference(text: str) -> ImageReference | None:
     name, at, digest = text.partition("@")
     repository, colon, tag = name.rpartition(":")

@@ -177,7 +177,7 @@ def decode(node: Node, shape: Shape) -> Decoded:
 
 
 _FITTING = IdentityMemo[Shape](200_000)
-"""Mappings that were found to fit a shape: the `properties` that schemas share."""
+"""Collections that were found to fit a shape, such as the `properties` that schemas share."""
 
 
 class _Walk:
@@ -196,10 +196,8 @@ class _Walk:
             self.mismatch(value, shape, path)
         elif type(shape) is Struct:
             return self.struct(value, shape, path)
-        elif type(shape) is MapOf:
-            return self.mapping(value, shape, path)
-        elif type(shape) is ListOf:
-            return self.items(value, enumerate(value), shape.item, path)
+        elif type(shape) is MapOf or type(shape) is ListOf:
+            return self.collection(value, shape, path)
         elif type(shape) is Either:
             return self.visit(value, shape.by_type[type(value)], path)
         elif type(shape) is Scalar and shape.accepts and not shape.accepts(value):
@@ -213,11 +211,15 @@ class _Walk:
         lenient = converted and not self.root.file.is_json
         self.note(Problem.NON_STRING if lenient else Problem.WRONG_TYPE, value, shape, path)
 
-    def mapping(self, value: dict[str, Any], shape: MapOf, path: KeyPath) -> Any:
-        if _FITTING.get(value) is shape:
+    def collection(self, value: Any, shape: MapOf | ListOf, path: KeyPath) -> Any:
+        if shape.item is STRING:
+            if {str}.issuperset(map(type, value.values() if type(value) is dict else value)):
+                return value
+        elif _FITTING.get(value) is shape:
             return value
         noted = len(self.departures)
-        result = self.items(value, value.items(), shape.item, path)
+        items = value.items() if type(value) is dict else enumerate(value)
+        result = self.items(value, items, shape.item, path)
         if len(self.departures) == noted and type(shape.item) is Struct:
             _FITTING.put(value, shape)
         return result

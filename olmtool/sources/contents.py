@@ -82,6 +82,8 @@ class Contents:
             }
         except ValueError:
             return None
+        if not files:
+            return None
         bundle = Bundle(MemoryTree(files, f"{entry.node.file.path}#{entry.name}"))
         # Some catalogs embed the CSV alone, which would read as a bundle that dropped its CRDs.
         if bundle.csv is None or (bundle.csv.owned_crds and not bundle.crds):

@@ -1,6 +1,5 @@
 """The fast reader gives the reference reader's values and positions, or gives up."""
 
-import os
 import random
 
 import pytest
@@ -11,9 +10,7 @@ from olmtool.core.yaml.block_reader import read_blocks
 from olmtool.core.yaml.block_scalars import Unusual
 from olmtool.core.yaml.reference import parse_with_libyaml
 from olmtool.core.yaml.reference_positions import yaml_positions
-from tests.support.outside import unpacked
-
-FULL = os.environ.get("OLMTOOL_TEST_FULL") == "1"
+from tests.support.outside import FULL, unpacked
 
 SAMPLE = """\
 # A comment

@@ -1,97 +1,141 @@
 """Plain data to YAML, byte for byte as operator-sdk and opm write it.
 
-Matching them keeps the diff empty when a project moves its committed files to olmtool.
+Matching them keeps the diff empty when a project moves its committed files to olmtool. The usual
+entries are laid out here, which is quicker than importing PyYAML, and lets a value that occurs
+again be copied. Each of the others goes to the reference writer.
 """
 
-import functools
-import io
-import re
 from typing import Any
 
-import yaml
-from yaml.cyaml import CEmitter  # type: ignore[attr-defined]
+from olmtool.core.yaml.go_style import natural_order, needs_double_quotes
+from olmtool.core.yaml.scalars import scalar_text
 
-from olmtool.core.yaml.scalars import resolve_plain, scalar_text
-
-_CLOCK = r"\d{1,2}:\d{1,2}:\d{1,2}(?:[.,]\d+)?"
-# Other YAML readers would take these for a timestamp or a base-60 number.
-_AMBIGUOUS = re.compile(
-    rf"\d{{4}}-\d{{1,2}}-\d{{1,2}}(?:[Tt]{_CLOCK}(?:Z|[-+]\d\d:\d\d)| {_CLOCK})?"
-    r"|[-+]?\d[\d_]*(?::[0-5]?\d)+(?:\.[\d_]*)?|<<",
-    re.ASCII,
-)
-_DIGITS = re.compile(r"[0-9]*")
-_NO_TAG = (True, True)
+_WIDTH = 80
+_LONGEST_KEY = 120
+"""libyaml writes a slightly longer one after a `?`."""
 
 
 def dump_yaml(value: Any, *, sort_keys: bool = True) -> str:
     """One document, with no leading `---`."""
-    output = io.StringIO()
-    emit = CEmitter(output, width=80, allow_unicode=True).emit
-    mapping_start = yaml.MappingStartEvent(None, None, True, flow_style=False)
-    sequence_start = yaml.SequenceStartEvent(None, None, True, flow_style=False)
-    mapping_end, sequence_end = yaml.MappingEndEvent(), yaml.SequenceEndEvent()
-    string_event = functools.cache(_string_event)
+    writer = _Writer(sort_keys)
+    if not (value and isinstance(value, dict | list | tuple)):
+        return writer.by_reference(value, 0)
+    writer.collection(value, 0)
+    return "".join(writer.parts)
 
-    def write(item: Any) -> None:
-        if isinstance(item, str):
-            emit(string_event(item))
-        elif isinstance(item, dict):
-            emit(mapping_start)
-            for key in _natural_order(tuple(item)) if sort_keys else item:
-                emit(string_event(key))
-                write(item[key])
-            emit(mapping_end)
-        elif isinstance(item, list | tuple):
-            emit(sequence_start)
-            for child in item:
-                write(child)
-            emit(sequence_end)
+
+class _Writer:
+    def __init__(self, sort_keys: bool) -> None:
+        self.parts: list[str] = []
+        self._sort_keys = sort_keys
+        self._written: dict[tuple[int, int], slice] = {}
+        self._leads: dict[str, str] = {}
+        self._entries: dict[tuple[str | None, str, int], str] = {}
+
+    def collection(self, value: Any, indent: int) -> None:
+        """One that is not empty. The indentation of its first line is written already."""
+        parts, start = self.parts, len(self.parts)
+        if known := self._written.get((id(value), indent)):
+            parts += parts[known]
+            return
+        padding = " " * indent
+        if isinstance(value, dict):
+            for key in natural_order(tuple(value)) if self._sort_keys else value:
+                self._entry(key, value[key], indent)
+                parts.append(padding)
         else:
-            emit(yaml.ScalarEvent(None, None, _NO_TAG, scalar_text(item)))
+            for item in value:
+                self._entry(None, item, indent)
+                parts.append(padding)
+        parts.pop()
+        self._written[id(value), indent] = slice(start, len(parts))
 
-    emit(yaml.StreamStartEvent())
-    emit(yaml.DocumentStartEvent(explicit=False))
-    write(value)
-    emit(yaml.DocumentEndEvent(explicit=False))
-    # Flushed by the document's end. Closing the stream would add `...` after a `|+` block.
-    return output.getvalue()
+    def _entry(self, key: str | None, value: Any, indent: int) -> None:
+        """A key with its value, or an item of a list."""
+        if type(value) is str and (known := self._entries.get((key, value, indent))):
+            self.parts.append(known)
+            return
+        lead = "-" if key is None else self._leads.get(key) or self._lead(key)
+        if lead and value and isinstance(value, dict | list | tuple):
+            inner = indent + 2 if key is None or isinstance(value, dict) else indent
+            self.parts.append("- " if key is None else f"{lead}\n{' ' * inner}")
+            self.collection(value, inner)
+            return
+        if lead and (scalar := _scalar(value, indent + len(lead) + 1, indent + 2)):
+            text = f"{lead} {scalar}\n"
+        else:
+            text = self.by_reference([value] if key is None else {key: value}, indent)
+        if type(value) is str:
+            self._entries[key, value, indent] = text
+        self.parts.append(text)
+
+    def _lead(self, key: str) -> str:
+        """Empty if the key is not a usual one."""
+        is_short = len(key.encode(errors="replace")) <= _LONGEST_KEY and "\n" not in key
+        typed = _scalar(key, -len(key) * 2, 0) if is_short else ""  # far from any margin
+        self._leads[key] = typed and f"{typed}:"
+        return self._leads[key]
+
+    def by_reference(self, value: Any, indent: int) -> str:
+        """Written inside as many mappings as give the indentation, which folding depends on."""
+        from olmtool.core.yaml.reference_writer import dump_with_libyaml
+
+        levels = indent // 2 + (indent > 0 and isinstance(value, list))
+        for _ in range(levels):
+            value = {"k": value}
+        text = dump_with_libyaml(value, sort_keys=self._sort_keys)
+        return text.split("\n", levels)[-1][indent:]
 
 
-def _string_event(text: str) -> yaml.ScalarEvent:
-    if "\n" in text:
-        style = "|"
-    elif resolve_plain(text) is not text or _AMBIGUOUS.fullmatch(text):
-        style = '"'
-    else:
-        style = None
-    return yaml.ScalarEvent(None, None, _NO_TAG, text, style=style)
+def _scalar(value: Any, column: int, indent: int) -> str:
+    """As it is typed from this column on; empty if it is left to the reference writer."""
+    if not isinstance(value, str):
+        if isinstance(value, dict | list | tuple):
+            return "{}" if isinstance(value, dict) else "[]"
+        return scalar_text(value)
+    if "\n" in value:
+        return _literal(value, indent) if _is_printable(value.replace("\n", "")) else ""
+    if not _is_printable(value):
+        return ""
+    if needs_double_quotes(value):
+        return "" if " " in value else f'"{value}"'
+    if value[0] == " " or value[-1] == " ":
+        return ""
+    if _needs_quotes(value):
+        value = "'" + value.replace("'", "''") + "'"
+    return _folded(value, column, indent) if column + len(value) > _WIDTH else value
 
 
-@functools.lru_cache(maxsize=4096)
-def _natural_order(keys: tuple[str, ...]) -> list[str]:
-    if all(map(str.isalpha, keys)):
-        return sorted(keys)
-    return sorted(keys, key=functools.cmp_to_key(_compare_keys))
+def _is_printable(text: str) -> bool:
+    """Releases of libyaml differ on tabs and on characters beyond U+FFFF."""
+    return text.isprintable() and (text.isascii() or max(text) < "\ud800")
 
 
-def _compare_keys(left: str, right: str) -> int:
-    """Non-letters before letters, and runs of digits by their value: `_x` < `B` < `a2` < `a10`."""
-    for index, (a, b) in enumerate(zip(left, right, strict=False)):
-        if a == b:
-            continue
-        if a.isalpha() and b.isalpha():
-            return -1 if a < b else 1
-        if a.isalpha() or b.isalpha():
-            return 1 if a.isalpha() else -1
-        shared = left[:index]
-        inside_number = "0" in (a, b) and shared[len(shared.rstrip("0123456789")) :].strip("0")
-        prefix = "1" if inside_number else ""
-        return -1 if _digit_rank(left, index, prefix) < _digit_rank(right, index, prefix) else 1
-    return len(left) - len(right)
+def _needs_quotes(text: str) -> bool:
+    if text[0] in "#,[]{}&*!|>'\"%@`" or text.startswith(("---", "...")):
+        return True
+    if text[0] in "?-" and text[1:2] in ("", " "):
+        return True
+    return ": " in text or text[-1] == ":" or " #" in text
 
 
-def _digit_rank(key: str, index: int, prefix: str) -> tuple[int, str, int, str]:
-    run = _DIGITS.findall(key, index)[0]
-    number = (prefix + run).lstrip("0")
-    return len(number), number, len(run), key[index]
+def _folded(text: str, column: int, indent: int) -> str:
+    """A line ends at the first lone space past the margin."""
+    lines, start = [], 0
+    at = max(_WIDTH + 1 - column, 1)
+    while (at := text.find(" ", at)) >= 0:
+        if text[at - 1] == " " or text[at + 1] == " ":
+            at += 1
+        else:
+            lines.append(text[start:at])
+            start = at + 1
+            at = start + max(_WIDTH + 1 - indent, 1)
+    return f"\n{' ' * indent}".join([*lines, text[start:]])
+
+
+def _literal(text: str, indent: int) -> str:
+    if text[0] in " \n" or " \n" in text or text.endswith((" ", "\n\n")):
+        return ""
+    padding = " " * indent
+    lines = (line and padding + line for line in text.removesuffix("\n").split("\n"))
+    return "\n".join(["|" if text[-1] == "\n" else "|-", *lines])
