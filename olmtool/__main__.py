@@ -10,9 +10,12 @@ def main() -> None:
     # A run builds large trees without cycles, which the collector would only walk again and
     # again. It is told before the imports, since they are most of a short run.
     gc.set_threshold(200_000, 50, 100)
-    from olmtool.cli.main import run
+    try:
+        from olmtool.cli.main import run
 
-    code = run(sys.argv[1:])
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt:  # during the imports
+        code = 130
     _exit_at_once(code)
 
 

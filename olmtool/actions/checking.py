@@ -47,6 +47,8 @@ class Checked(NamedTuple):
     graphs: list[object]
     releases: list["Release"]
     """Those whose images are still to be looked up."""
+    stands_alone: bool = True
+    """False for a folder of a catalog that can be judged only together with the others."""
 
 
 class Job(NamedTuple):

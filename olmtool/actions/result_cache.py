@@ -50,6 +50,8 @@ def check_piece_once(piece: Piece, job: Job) -> Checked:
     trace: Trace = {}
     traced = {root: TracedTree(tree, trace, root) for root, tree in roots.items()}
     checked = check_piece(Piece(_reading_from(subject, traced)), job)
+    if not checked.stands_alone:
+        return checked
     stored = [trace, checked.outcomes, checked.paths, checked.packages, checked.tenancy]
     content = json.dumps(stored, default=sorted, separators=(",", ":")).encode()
     _cache().put(name, f"{_sha256(content)}\n".encode() + content)
@@ -86,7 +88,7 @@ def _program() -> str:
 def _particulars(subject: _Subject) -> object:
     if isinstance(subject, PackagePart):
         return subject.part, subject.parts
-    return subject.path, subject.package, [place.openshift for place in subject.places]
+    return subject.path, subject.package, [(place.openshift, place.only) for place in subject.places]
 
 
 def _roots(subject: _Subject) -> dict[str, Tree]:

@@ -7,7 +7,7 @@ from olmtool.actions.hop_checking import HopChecker
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.findings import Skipped
-from olmtool.rules.catalog.unread import unread_graph
+from olmtool.rules.catalog.unread import stands_alone, unread_graph
 from olmtool.rules.engine import check_catalog, check_graph
 from olmtool.rules.novelty import beyond, without_repeats
 from olmtool.rules.registry import rule_named
@@ -60,6 +60,9 @@ class UpgradeChecker(BundleChecker):
         target = self._selection.platform.openshift
         shelves = [place.load() for place in source.places]
         shelves = [shelf._replace(openshift=shelf.openshift or target) for shelf in shelves]
+        if source.places[0].only and not stands_alone(shelves[0].catalog):
+            self.result = self.result._replace(stands_alone=False)
+            return
         if source.places[0].is_template:
             reason = f"{source.path} is a template: render it to have its bundles checked too"
             self._skip("catalog/property-invalid", reason)

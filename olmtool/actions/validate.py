@@ -18,6 +18,8 @@ from olmtool.sources.resolve import BundleSource, Source, open_sources
 if TYPE_CHECKING:
     from olmtool.sources.published import Published
 
+_FOLDERS_WORTH_SPLITTING = 4
+
 
 def validate(
     sources: Sequence[str], options: CheckOptions, config: Config, progress: Progress | None = None
@@ -31,7 +33,8 @@ def validate(
     jobs = 1 if options.online else options.jobs or available_cores()
     job = Job(reporting.selection, read_migrations(config), options.tenancy, options.graphs)
     pieces = _pieces(list(opened.values()), published, jobs)
-    results = map_on_cores(partial(_way_to_check(pieces, options), job=job), pieces, jobs, progress)
+    work = partial(_way_to_check(pieces, options), job=job)
+    results = _by_folder(work, pieces, jobs, progress) or map_on_cores(work, pieces, jobs, progress)
     outcomes = [outcome for result in results for outcome in result.outcomes]
     if releases := [release for result in results for release in result.releases]:
         from olmtool.actions.online_checking import check_online
@@ -72,6 +75,24 @@ def _way_to_check(pieces: Sequence[Piece], options: CheckOptions) -> Callable[..
     from olmtool.actions.result_cache import check_piece_once
 
     return check_piece_once
+
+
+def _by_folder(
+    work: Callable[[Piece], Checked], pieces: Sequence[Piece], jobs: int, progress: Progress | None
+) -> list[Checked]:
+    """A lone catalog, on every core and with one package in memory at a time.
+
+    Empty unless its folders turn out to hold a package each, so that the result is the same.
+    """
+    catalog, published = pieces[0] if len(pieces) == 1 else (None, None)
+    folders = catalog.by_folder() if isinstance(catalog, CatalogSource) and not published else []
+    if len(folders) < _FOLDERS_WORTH_SPLITTING:
+        return []
+    results = map_on_cores(work, list(map(Piece, folders)), jobs, progress)
+    packages = [package for result in results for package in result.packages]
+    if len(set(packages)) < len(packages) or not all(result.stands_alone for result in results):
+        return []
+    return sorted(results, key=lambda result: min(result.packages))
 
 
 def _pieces(sources: list[Source], published: "Published | None", jobs: int) -> list[Piece]:

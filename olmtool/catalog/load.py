@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from olmtool.catalog.model import Catalog
@@ -14,15 +15,26 @@ if TYPE_CHECKING:
 IGNORE_FILE = ".indexignore"
 
 
-def load_catalog(tree: Tree) -> Catalog:
-    """Every file below the root, whatever its name, less those that `.indexignore` excludes."""
-    paths, ignore_files = _survey(tree)
+def load_catalog(tree: Tree, only: Sequence[str] = ()) -> Catalog:
+    """Every file below the root, whatever its name, less those that `.indexignore` excludes.
+
+    `only` is one of the `catalog_folders`, to load instead of the whole.
+    """
+    paths, ignore_files = (only, []) if only else _survey(tree)
     return Catalog([tree.file(path) for path in paths], tree.path, ignore_files)
 
 
 def catalog_paths(tree: Tree) -> list[str]:
     """The files that opm reads as the catalog, in name order."""
     return _survey(tree)[0]
+
+
+def catalog_folders(tree: Tree) -> list[tuple[str, ...]]:
+    """The files of each folder of the root, which usually holds one package. Empty if in doubt."""
+    paths, ignore_files = _survey(tree)
+    folders = groupby(paths, lambda path: path.partition("/")[0])
+    is_in_doubt = any(not file.content for file in ignore_files)
+    return [] if is_in_doubt else [tuple(files) for _, files in folders]
 
 
 def _survey(tree: Tree) -> tuple[list[str], list[SourceFile]]:

@@ -55,17 +55,30 @@ def _unheard(done: int, total: int) -> None:
     pass
 
 
+def _follow_the_parent() -> None:
+    """A worker would otherwise wait for ever once its parent is killed, and hold its pipes."""
+    import multiprocessing
+    import signal
+    import threading
+
+    def leave() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    # Ctrl-C reaches every process of the group; only the parent should answer it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=leave, daemon=True).start()
+
+
 def _in_processes(
     work: Callable[[_Piece], _Result], pieces: Sequence[_Piece], jobs: int, progress: Progress
 ) -> list[_Result]:
     import multiprocessing
-    import signal
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
-    # Ctrl-C reaches every process of the group; only this one should answer it.
-    deaf = (signal.SIGINT, signal.SIG_IGN)
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=deaf) as pool:
+    with ProcessPoolExecutor(jobs, initializer=_follow_the_parent) as pool:
         try:
             futures = [pool.submit(_then_collect, work, piece) for piece in pieces]
             progress(0, len(pieces))

@@ -5,12 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from olmtool.bundle.format import MANIFEST_SUFFIXES
-from olmtool.catalog.load import load_catalog
+from olmtool.catalog.load import catalog_folders, load_catalog
 from olmtool.catalog.model import Catalog
 from olmtool.catalog.package_directory import CATALOGS_DIR, Hub
 from olmtool.core.document import SourceFile
 from olmtool.core.openshift import OpenShiftRelease, release_of_folder
-from olmtool.core.tree import Tree
+from olmtool.core.tree import DiskTree, Tree
 from olmtool.rules.subjects import Shelf
 
 _OLM_SCHEMA = re.compile(
@@ -26,6 +26,8 @@ class CatalogPlace(NamedTuple):
     content: Tree | SourceFile
     hub: Hub | None = None
     openshift: OpenShiftRelease | None = None
+    only: tuple[str, ...] = ()
+    """The files of one of its folders, where that is checked apart from the rest."""
 
     @property
     def is_template(self) -> bool:
@@ -34,7 +36,7 @@ class CatalogPlace(NamedTuple):
     def load(self) -> Shelf:
         """A template's bundles are stand-ins, with the versions that names and tags tell."""
         if isinstance(self.content, Tree):
-            return Shelf(load_catalog(self.content), self.hub, self.openshift)
+            return Shelf(load_catalog(self.content, self.only), self.hub, self.openshift)
         if self.is_template:
             from olmtool.catalog.edit_templates import editable_template
 
@@ -49,6 +51,14 @@ class CatalogSource(NamedTuple):
     """Several for a package of a hub: one for each OpenShift release, oldest first."""
     package: str | None = None
     """Set if it is known, without reading, to hold just that package."""
+
+    def by_folder(self) -> list["CatalogSource"]:
+        """Empty unless it is one catalog on disk."""
+        place = self.places[0]
+        if self.package or not isinstance(place.content, DiskTree):
+            return []
+        parts = (place._replace(only=files) for files in catalog_folders(place.content))
+        return [self._replace(places=(part,)) for part in parts]
 
 
 def is_catalog_file(file: SourceFile) -> bool:

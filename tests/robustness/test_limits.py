@@ -50,6 +50,8 @@ def aliases(leaf, levels):
 
 CONTENTS = {
     "alias bomb": (aliases("x", 9), "aliases expand"),
+    "long string": (aliases("x" * 100_000, 3), "aliases expand"),
+    "tiny file": (aliases("x", 5), "aliases expand"),
     "anchor in itself": (f"{HEAD}a: &a [*a]", "no finished anchor"),
     "YAML brackets": (f"{HEAD}a: {'[' * BRACKETS}", "nested more than"),
     "YAML dashes": (f"{HEAD}a:\n{'- ' * BRACKETS}x", "nested more than"),
@@ -244,6 +246,21 @@ def test_a_hubs_pattern_that_would_backtrack():
     config = HubConfig(SourceFile("config.yaml", json.dumps({"tests": tests}).encode()))
     names = ("a" * 60, "a" * 60 + "-", "b", "ca")
     assert [config.exempts(name, "check") for name in names] == [True, False, True, False]
+
+
+def test_an_ignore_pattern_that_would_backtrack():
+    Path("catalog/.indexignore").write_text(f"{'*a' * 20}b\n")
+    Path("catalog", "a" * 60 + "b").write_text("ignored")
+    Path("catalog", "a" * 60).write_text("read")
+    [finding] = olmtool("validate", "catalog", "--format=json").json["findings"]
+    assert "aab" not in finding["message"] and "a" * 60 in finding["message"]
+
+
+def test_an_edit_among_many_equal_lines():
+    path = Path("catalog/beacon/catalog.yaml")
+    path.write_text(path.read_text().replace("\n", "\n" * 50_000, 1))
+    assert olmtool("catalog", "init", "catalog", "beacon", "--description=Lights").code == 0
+    assert "description: Lights" in path.read_text()
 
 
 def test_an_edit_does_not_replace_a_file_that_could_not_be_read():

@@ -57,6 +57,10 @@ class Unread:
             if self._is_stray(node)
         ]
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._files or self._mistyped or self._strays)
+
     def _is_stray(self, node: Node) -> bool:
         if not _is_text(node["schema"]):
             return any(item["name"] for item in (node, *node))
@@ -105,6 +109,21 @@ def unread_in(catalog: Catalog) -> Unread:
 def declared_packages(catalog: Catalog) -> list[CatalogPackage]:
     """The members of any other package are reported once, by catalog/unknown-package."""
     return [found for found in catalog.packages.values() if found.name and found.definitions]
+
+
+def stands_alone(catalog: Catalog) -> bool:
+    """Whether its files are checked the same among those of any other packages.
+
+    Whatever is broken or misplaced may belong to another package, or excuse what that one lacks.
+    """
+    defining = [node.file for package in catalog.packages.values() for node in package.definitions]
+    return (
+        unread_in(catalog).is_empty
+        and all(file.documents for file in catalog.files)
+        and len(catalog.objects) == len(catalog.documents)
+        and len(declared_packages(catalog)) == len(catalog.packages)
+        and len(set(defining)) == len(defining)
+    )
 
 
 def unread_graph(catalog: Catalog, name: str) -> Skip | None:
