@@ -7,7 +7,7 @@ import click
 
 from benchmarks.cases import CASES
 from benchmarks.data import Data
-from benchmarks.measure import BenchmarkError, Cost, compare
+from benchmarks.measure import BenchmarkError, Cost, compare, launchers
 
 COLUMNS = ("Case", "Baseline", "Wall ratio", "CPU ratio", "Wall ms", "CPU ms", "Peak MB")
 
@@ -39,12 +39,14 @@ def _figures(ours: Cost, theirs: Cost) -> list[str]:
 )
 def main(names: tuple[str, ...], runs: int, archives: Path) -> None:
     """Time the named cases, or all. Figures read olmtool / baseline: below 1, olmtool is faster."""
+    launchers()
     click.echo(_row(*COLUMNS))
     click.echo(_row(*["---"] * len(COLUMNS)))
     with tempfile.TemporaryDirectory() as scratch:
+        data = Data(archives, Path(scratch))
         for name in names or CASES:
             try:
-                match = CASES[name](Data(archives, Path(scratch)))
+                match = CASES[name](data)
                 ours, theirs = compare(match, runs)
             except BenchmarkError as error:
                 raise click.ClickException(f"{name}: {error}") from error

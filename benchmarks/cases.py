@@ -1,49 +1,23 @@
 """What is timed. To add a case, write a function that returns a Match and name it in CASES."""
 
 import shlex
-import shutil
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from benchmarks.channels import write_long_channel
+from benchmarks import hub
+from benchmarks.baselines import peer_or_pyyaml, pyyaml
 from benchmarks.data import Data
 from benchmarks.images import push_on_large_base
-from benchmarks.measure import Command
+from benchmarks.made_up import write_long_channel, write_package
+from benchmarks.measure import OLMTOOL, Command, Match
 from benchmarks.templates import in_a_clean_home, publish_template
-
-OLMTOOL = (sys.executable, "-m", "olmtool")
-
-_LOAD_WITH_PYYAML = """
-import sys, yaml
-# The stock loader fails on a plain `=`, which real CRDs have in their enums.
-yaml.CSafeLoader.add_constructor("tag:yaml.org,2002:value", yaml.CSafeLoader.construct_scalar)
-for path in sys.argv[1:]:
-    with open(path, "rb") as file:
-        list(yaml.load_all(file, yaml.CSafeLoader))
-"""
 
 # Of the pairs in recorded/crd-pairs.jsonl, by bytes.
 _LARGEST_PAIR = (
     "percona-postgresql-operator/2.8.0/manifests/perconapgclusters.pgv2.percona.com.crd.yaml",
     "percona-postgresql-operator/2.8.1/manifests/perconapgclusters.pgv2.percona.com.crd.yaml",
 )
-
-
-class Match(NamedTuple):
-    olmtool: Command
-    baseline: Command
-
-
-def peer_or_pyyaml(peer: Command, inputs: Sequence[Path]) -> Command:
-    """The peer if it is installed; otherwise only reading its inputs, with PyYAML's C loader."""
-    return peer if shutil.which(peer.argv[0]) else pyyaml(inputs)
-
-
-def pyyaml(inputs: Sequence[Path]) -> Command:
-    return Command("PyYAML", [sys.executable, "-c", _LOAD_WITH_PYYAML, *inputs])
 
 
 def generate(operator: str, data: Data) -> Match:
@@ -62,17 +36,19 @@ def validate_catalog(release: str, data: Data) -> Match:
     files = sorted(catalog.glob("*/catalog.yaml"))
     return Match(
         # olmtool also follows the upgrade graphs, and finds stranded users there.
-        Command("olmtool", [*OLMTOOL, "validate", catalog], exit_codes=(0, 1)),
+        Command("olmtool", [*OLMTOOL, "validate", "--no-cache", catalog], exit_codes=(0, 1)),
         peer_or_pyyaml(Command("opm", ["opm", "validate", catalog]), files),
     )
 
 
-def validate_long_channel(data: Data) -> Match:
-    def command(length: int) -> Command:
-        catalog = write_long_channel(data.scratch, length)
-        return Command(f"olmtool, {length} entries", [*OLMTOOL, "validate", catalog])
+def tenfold(write: Callable[[Path, int], Path], size: int, data: Data) -> Match:
+    """olmtool beside itself on a tenth of the input."""
 
-    return Match(command(2000), command(200))
+    def command(count: int) -> Command:
+        argv = [*OLMTOOL, "validate", "--no-cache", "--jobs", "1", write(data.scratch, count)]
+        return Command(f"itself on {count:,}", argv, exit_codes=(0, 1))
+
+    return Match(command(10 * size), command(size))
 
 
 def diff_largest_pair(data: Data) -> Match:
@@ -92,10 +68,17 @@ def render_template(data: Data) -> Match:
 
 
 CASES: dict[str, Callable[[Data], Match]] = {
+    "validate-median": hub.median_bundle,
+    "validate-largest": hub.largest_bundles,
+    "validate-hub": hub.whole_hub,
+    "validate-hub-again": partial(hub.after_a_change, hub.median_of),
+    "validate-hub-again-largest": partial(hub.after_a_change, hub.in_largest_package),
     "generate-memcached-go": partial(generate, "memcached-go"),
     "generate-argocd": partial(generate, "argocd"),
     "validate-catalog": partial(validate_catalog, "v4.20"),
-    "validate-long-channel": validate_long_channel,
+    "tenfold-bundles": partial(tenfold, lambda to, count: write_package(to, count, 10), 100),
+    "tenfold-crd": partial(tenfold, lambda to, count: write_package(to, 2, count), 2000),
+    "tenfold-channel": partial(tenfold, write_long_channel, 1000),
     "diff-largest-pair": diff_largest_pair,
     "render-template": render_template,
     "push-large-base": lambda data: Match(*push_on_large_base(OLMTOOL, data.scratch, 500)),

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks.channels import write_long_channel
+from benchmarks.made_up import write_long_channel
 from benchmarks.measure import BenchmarkError, Command
 
 _MEGABYTE = 1_000_000

@@ -88,7 +88,11 @@ def _program() -> str:
 def _particulars(subject: _Subject) -> object:
     if isinstance(subject, PackagePart):
         return subject.part, subject.parts
-    return subject.path, subject.package, [(place.openshift, place.only) for place in subject.places]
+    return (
+        subject.path,
+        subject.package,
+        [(place.openshift, place.only) for place in subject.places],
+    )
 
 
 def _roots(subject: _Subject) -> dict[str, Tree]:
