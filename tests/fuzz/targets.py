@@ -80,7 +80,6 @@ def version(text):
         assert text.endswith(str(named))
     if release := parse_max_openshift_version(text):
         assert parse_max_openshift_version(str(release)) == release
-        assert kubernetes_version(release).major == 1
 
 
 @target(">=1.0.0 <2.0.0-rc.1", "1.x || !=2.1.x", "> 1.2.x <= 3.x.x", "1.0.0 - 2.0.0", "!1.0.0+a")

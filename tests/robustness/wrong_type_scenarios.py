@@ -22,7 +22,7 @@ _PUBLISH = f"publish operatorhub bundle --repo {HUB} --no-push"
 _RELEASE = f"release 1.2.0 --dry-run --no-push --repo {HUB} --variant ''"
 _CATALOG_FILE = f"catalog/{PACKAGE}/catalog.yaml"
 _IN_HUB = f"{HUB}/operators/{PACKAGE}"
-_BASE_FILE = f"config/manifests/bases/{PACKAGE}.clusterserviceversion.yaml"
+BASE_FILE = f"config/manifests/bases/{PACKAGE}.clusterserviceversion.yaml"
 
 
 def _successor():
@@ -150,7 +150,7 @@ def manifests():
 
 
 def base_and_project():
-    mutable = {_BASE_FILE: rich.base_csv(), "patch.yaml": rich.patches(), "PROJECT": rich.project()}
+    mutable = {BASE_FILE: rich.base_csv(), "patch.yaml": rich.patches(), "PROJECT": rich.project()}
     commands = [
         f"{_GENERATE} --input deploy.yaml --patch patch.yaml --skips 1.0.0 --replaces 1.1.0",
         "generate kustomize manifests",
