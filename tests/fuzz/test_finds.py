@@ -5,6 +5,8 @@ import pytest
 from olmtool.cli.label_selector import selector_matches
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.location import Location
+from olmtool.core.versions import version_in_name
+from olmtool.crd.witness.regex import matching_strings
 from olmtool.sources.descriptors.markers import Comment, field_markers
 from tests.fuzz.targets import MARKER, TARGETS
 
@@ -16,6 +18,14 @@ def test_a_target_holds_for_its_seeds_and_their_beginnings(name):
     for seed in seeds:
         for length in range(len(seed) + 1):
             check(seed[:length])
+
+
+def test_a_version_ends_the_name():
+    assert version_in_name("acme.v2.2.0\n0") is None
+
+
+def test_no_examples_are_sought_for_a_very_long_pattern():
+    assert matching_strings(f"(a|{'.' * 20_000})") == ()
 
 
 def test_a_label_is_ascii():

@@ -15,7 +15,7 @@ from olmtool.bundle.model import Bundle
 from tests.robustness import wrong_type_scenarios as scenarios
 from tests.support.hubs import isolate_git
 from tests.support.mock_registry import isolate, running_mock
-from tests.support.mutations import CHANGES, Mutation, mutations, sample
+from tests.support.mutations import CHANGES, STRAY, Mutation, mutations, paths_in, sample, value_at
 from tests.support.outside import require_program
 from tests.support.scenarios import Stage, reach_only
 
@@ -59,6 +59,50 @@ def test_any_node_may_be_wrong(scenario, stage_for):
 
     for turn, mutation in enumerate(sample(mutations(stage.scenario.mutable, CHANGES), 20)):
         assert_ends_well(stage, commands[turn % len(commands)], mutation)
+
+
+WEBHOOK_SERVICE = ("deploy.yaml", 10, "webhooks", 0, "clientConfig", "service")
+ANNOTATIONS = "bundle/metadata/annotations.yaml"
+# Each with the places that were once lost, which every run tries.
+WRITERS = [
+    (scenarios.manifests, "generate bundle", [(*WEBHOOK_SERVICE, "path")]),
+    (
+        scenarios.base_and_project,
+        "generate bundle",
+        [("PROJECT", "layout"), (scenarios.BASE_FILE, "spec", "relatedImages", 0, "name")],
+    ),
+    (scenarios.config, "generate bundle", []),
+    (scenarios.bundle, "catalog render", [("bundle/metadata/dependencies.yaml",)]),
+    (scenarios.catalog, "catalog render", []),
+    (scenarios.basic_template, "catalog render", []),
+    (scenarios.semver_template, "catalog render", []),
+    (scenarios.earlier_output, "init", [(ANNOTATIONS,), ("bundle/metadata/dependencies.yaml",)]),
+]
+
+
+def warnings_in(result):
+    return {line for line in result.err.splitlines() if line.startswith("warning")}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "start", "known"), WRITERS, ids=[each[0].__name__ for each in WRITERS]
+)
+def test_nothing_is_dropped_silently(scenario, start, known, stage_for):
+    """A value of the wrong type is refused, warned of, or passed on, and never read as empty."""
+    stage = stage_for(scenario)
+    command = next(each for each in stage.scenario.commands if each.startswith(start))
+    valid, valid_files = stage.run(command)
+    assert valid.code == 0, valid.err
+
+    data = stage.scenario.mutable
+    for path in [*known, *sample(list(paths_in(data)), 10)]:
+        wrong = [[STRAY]] if isinstance(value_at(data, path), dict) else {STRAY: {STRAY: 1}}
+        result, files = stage.run(command, Mutation(path, wrong))
+
+        is_told = result.code != 0 or warnings_in(result) - warnings_in(valid)
+        is_passed_on = STRAY in result.out or any(STRAY.encode() in f for f in files.values())
+        is_unused = (result.out, files) == (valid.out, valid_files)
+        assert is_told or is_passed_on or is_unused, path
 
 
 SETTINGS = ("olmtool.yaml",)
