@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from olmtool.bundle.format import ANNOTATIONS_FILE, METADATA_DIR
+from olmtool.bundle.format import ANNOTATIONS_FILE, MANIFEST_SUFFIXES, METADATA_DIR
 from olmtool.bundle.recipe import Notice
 from olmtool.bundle.write.marker import is_generated
 from olmtool.core.config import CONFIG_FILE
@@ -16,12 +16,11 @@ from olmtool.core.document import Node, SourceFile
 from olmtool.core.errors import UsageError
 from olmtool.core.location import Location
 from olmtool.core.tree import DiskTree, display_path, read_file, read_stream
-from olmtool.sources.project import PROJECT_FILE
+from olmtool.crd.model import CRD_KIND
+from olmtool.sources.project import KUSTOMIZATION_FILES, PROJECT_FILE
 from olmtool.sources.renderers import Chart, Kustomization
 
 _STDIN_NAME = "<stdin>"
-_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
-_KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _SYSTEM_PREFIXES = ("._", ".#", ".DS_Store", "Thumbs.db", "desktop.ini")
 _SYSTEM_SUFFIXES = (".swp", ".swo", ":Zone.Identifier")
 _BACKUP_SUFFIXES = ("~", "#", ".bak", ".orig")
@@ -128,7 +127,7 @@ def _read_directory(tree: DiskTree, output_dir: Path | None, found: Manifests) -
             below = tree.subtree(name)
             if not _is_output(below, output_dir):
                 _read_directory(below, output_dir, found)
-        elif name in _KUSTOMIZATION_FILES:
+        elif name in KUSTOMIZATION_FILES:
             advice = f"use --kustomize {tree.path} to render it"
             where = Location(tree.show(name))
             found.notices.append(Notice("this kustomization was not applied", advice, where))
@@ -154,7 +153,7 @@ def _is_output(tree: DiskTree, output_dir: Path | None) -> bool:
 
 def _read_found_file(file: SourceFile, found: Manifests) -> None:
     """A file that nobody named may be a README or a values file rather than a broken manifest."""
-    if file.name.lower().endswith(_MANIFEST_SUFFIXES):
+    if file.name.lower().endswith(MANIFEST_SUFFIXES):
         documents = file.require_documents()
         if not documents:
             return
@@ -168,7 +167,7 @@ def _read_found_file(file: SourceFile, found: Manifests) -> None:
 
 
 def _is_crd(node: Node) -> bool:
-    return node["kind"].text == "CustomResourceDefinition"
+    return node["kind"].text == CRD_KIND
 
 
 def _identity(node: Node) -> tuple[str, str]:

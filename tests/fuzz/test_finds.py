@@ -3,10 +3,12 @@
 import pytest
 
 from olmtool.cli.label_selector import selector_matches
+from olmtool.core.document import SourceFile
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.location import Location
 from olmtool.core.versions import version_in_name
 from olmtool.crd.witness.regex import matching_strings
+from olmtool.sources.descriptors.go_syntax import GoFile
 from olmtool.sources.descriptors.markers import Comment, field_markers
 from tests.fuzz.targets import MARKER, TARGETS
 
@@ -26,6 +28,11 @@ def test_a_version_ends_the_name():
 
 def test_no_examples_are_sought_for_a_very_long_pattern():
     assert matching_strings(f"(a|{'.' * 20_000})") == ()
+
+
+def test_a_go_file_with_nul_bytes_is_not_parsed():
+    with pytest.raises(InputError, match="NUL byte"):
+        GoFile(SourceFile("types.go", b"package v1\nm" + b"*\0" * 100))
 
 
 def test_a_label_is_ascii():

@@ -62,7 +62,7 @@ def test_any_node_may_be_wrong(scenario, stage_for):
 
 
 WEBHOOK_SERVICE = ("deploy.yaml", 10, "webhooks", 0, "clientConfig", "service")
-ANNOTATIONS = "bundle/metadata/annotations.yaml"
+ROLE, ANNOTATIONS = "bundle/manifests/role.yaml", "bundle/metadata/annotations.yaml"
 # Each with the places that were once lost, which every run tries.
 WRITERS = [
     (scenarios.manifests, "generate bundle", [(*WEBHOOK_SERVICE, "path")]),
@@ -76,6 +76,7 @@ WRITERS = [
     (scenarios.catalog, "catalog render", []),
     (scenarios.basic_template, "catalog render", []),
     (scenarios.semver_template, "catalog render", []),
+    (scenarios.olm_v1_bundle, "generate install", [(ROLE, "rules"), (ROLE, "kind")]),
     (scenarios.earlier_output, "init", [(ANNOTATIONS,), ("bundle/metadata/dependencies.yaml",)]),
 ]
 

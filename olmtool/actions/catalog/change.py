@@ -14,7 +14,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from olmtool.actions.catalog.guard import Verdict, judge_edit
-from olmtool.bundle.model import Bundle, is_bundle
+from olmtool.actions.catalog.reading import (
+    bundle_directories,
+    load_for_edit,
+    load_reused,
+    rendered_in_hub,
+    require_editable,
+)
+from olmtool.bundle.format import MANIFEST_SUFFIXES
 from olmtool.bundle.recipe import Notice
 from olmtool.catalog.edit_files import FileEdit, edit_files
 from olmtool.catalog.edit_files import Json as Json
@@ -24,9 +31,7 @@ from olmtool.catalog.edit_templates import (
     SemverTemplate,
     editable_template,
 )
-from olmtool.catalog.load import load_catalog
 from olmtool.catalog.model import Catalog
-from olmtool.catalog.package_directory import CATALOGS_DIR
 from olmtool.catalog.render import render_bundle
 from olmtool.catalog.templates import is_template
 from olmtool.catalog.write import CatalogFormat
@@ -36,12 +41,8 @@ from olmtool.core.files import change_files, unified_diff
 from olmtool.core.findings import Finding
 from olmtool.core.names import is_dns_label
 from olmtool.core.rewriting import unix_text
-from olmtool.core.tree import DiskTree, display_path, read_file
+from olmtool.core.tree import display_path
 from olmtool.core.yaml.round_trip import comments
-from olmtool.sources.images import names_image
-from olmtool.sources.resolve import open_catalog_image
-
-_FILE_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class EditRefused(OlmtoolError):
@@ -124,7 +125,7 @@ class EditableCatalog:
                 raise file.error  # it may hold a part of the package
         nodes = self._nodes(package)
         for node in nodes:
-            _require_editable(node)
+            require_editable(node)
         return copy.deepcopy([node.mapping for node in nodes])
 
     def change(
@@ -153,7 +154,7 @@ class EditableCatalog:
             contents = self._contents(edited)
             before, after = self._before_and_after({node.file for node in nodes}, contents)
         # A path is no image reference, but a template may give one in its place.
-        has_paths = self.template and _bundle_directories(self.path, self.template)
+        has_paths = self.template and bundle_directories(self.path, self.template)
         ignore = ["catalog/image-invalid"] if has_paths else []
         verdict = judge_edit(before, after, edited.keys(), abandoned, ignore)
         if verdict.blocking:
@@ -240,7 +241,7 @@ def open_catalog(
     place = Path(path)
     if create and not os.path.lexists(place):
         return EditableCatalog(place, Catalog((), display_path(place)), None)
-    catalog = _load(place)
+    catalog = load_for_edit(place)
     for file in catalog.files if place.is_dir() else ():
         if is_template(file.root):
             raise UsageError(f"{catalog.path} holds a template", f"name the file: {file.path}")
@@ -248,75 +249,21 @@ def open_catalog(
     template = editable_template(catalog.files[0], known, package) if _is_file(place) else None
     if template is None:
         return EditableCatalog(place, catalog, None)
-    for image, bundle in _bundle_directories(place, template).items():
+    for image, bundle in bundle_directories(place, template).items():
         known[image] = render_bundle(bundle, image, True)
-    for source in (*reuse, *_rendered_in_hub(place)):
+    for source in (*reuse, *rendered_in_hub(place)):
         if not known.keys() >= set(template.images):
-            bundles = (b for each in _reused(source).packages.values() for b in each.bundles)
+            bundles = (b for each in load_reused(source).packages.values() for b in each.bundles)
             known |= {b.image: b.node.mapping for b in bundles if b.image not in known}
     return EditableCatalog(place, template.catalog, template)
 
 
-def _reused(source: str | os.PathLike[str]) -> Catalog:
-    is_image = isinstance(source, str) and names_image(source)
-    return open_catalog_image(str(source)) if is_image else _load(Path(source))
-
-
-def _load(path: Path) -> Catalog:
-    if not os.path.lexists(path):
-        advice = "give a catalog directory, a catalog file or a template"
-        raise InputError(f"{display_path(path)} does not exist", advice)
-    if path.is_dir():
-        return load_catalog(DiskTree(path))
-    file = read_file(path)
-    file.require_documents()
-    return Catalog([file], file.path)
-
-
-def _bundle_directories(path: Path, template: EditableTemplate) -> dict[str, Bundle]:
-    trees = {image: DiskTree(path.parent / image) for image in template.images if image}
-    return {image: Bundle(tree) for image, tree in trees.items() if is_bundle(tree)}
-
-
-def _rendered_in_hub(template: Path) -> list[Path]:
-    """The catalogs of the package, for `operators/<package>/catalog-templates/<template>`."""
-    package = template.resolve().parent.parent
-    catalogs = package.parent.parent / CATALOGS_DIR
-    if package.parent.name != "operators" or not catalogs.is_dir():
-        return []
-    folders = (catalog / package.name for catalog in sorted(catalogs.iterdir(), reverse=True))
-    return [folder for folder in folders if folder.is_dir()]
-
-
 def _is_file(path: Path) -> bool:
-    return not path.is_dir() and (path.exists() or path.suffix.lower() in _FILE_SUFFIXES)
+    return not path.is_dir() and (path.exists() or path.suffix.lower() in MANIFEST_SUFFIXES)
 
 
 def _is_stray(file: SourceFile) -> bool:
     return bool(file.error) or not all(node["schema"].text for node in file.documents)
-
-
-def _require_editable(node: Node) -> None:
-    """Edits may take for granted that names are text, and that `entries` is a list of objects."""
-
-    def require(value: Node, kind: type, noun: str, optional: bool = True) -> None:
-        if not isinstance(value.value, kind) and (value.present or not optional):
-            raise value.error(f"`{value.dotted_path}` must be {noun}", "correct it, then try again")
-
-    schema = node["schema"].text
-    if schema in ("olm.channel", "olm.bundle"):
-        require(node["name"], str, "text", optional=False)
-    if schema in ("olm.channel", "olm.deprecations"):
-        require(node["entries"], list, "a list")
-        for entry in node["entries"]:
-            require(entry, dict, "a mapping", optional=False)
-            if schema == "olm.deprecations":
-                require(entry["reference"], dict, "a mapping", optional=False)
-                continue
-            require(entry["name"], str, "text", optional=False)
-            require(entry["skips"], list, "a list")
-            for edge in (entry["replaces"], entry["skipRange"], *entry["skips"]):
-                require(edge, str, "text")
 
 
 def _lost_comments(contents: Mapping[SourceFile, bytes | None]) -> Iterator[Notice]:

@@ -5,9 +5,19 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from olmtool.actions.bundle_options import BundleOptions, Settings
-from olmtool.actions.generate import settings as bundle_settings
+from olmtool.actions.generate.settings import (
+    check_version,
+    choose_inputs,
+    choose_output,
+    choose_package,
+    make_metadata,
+    make_recipe,
+    names_input,
+    pins_images,
+    read_base,
+)
 from olmtool.bundle.assemble import assemble
-from olmtool.bundle.format import CSV_KIND
+from olmtool.bundle.format import CSV_KIND, CSV_SUFFIX
 from olmtool.bundle.recipe import Assembly, Notice, Recipe
 from olmtool.bundle.write import Metadata, Plan, plan_bundle
 from olmtool.core.config import Config
@@ -25,8 +35,6 @@ from olmtool.sources.manifests import (
 )
 from olmtool.sources.project import KUSTOMIZE_DIR, read_project
 from olmtool.sources.renderers import Chart, Kustomization
-
-_BASE_SUFFIX = ".clusterserviceversion.yaml"
 
 _Diagnostic = TypeVar("_Diagnostic", Notice, OlmtoolError)
 
@@ -60,19 +68,19 @@ def generate_bundle(
     """Options win over the config. `stdin` is the input when neither names one."""
     if not (options.manifests or options.metadata):
         raise UsageError("there is nothing to generate", "ask for --manifests, --metadata or both")
-    settings = Settings(config, bundle_settings.check_version(options.version))
+    settings = Settings(config, check_version(options.version))
     project = read_project()
-    package = bundle_settings.choose_package(options, settings, project)
-    output_dir, dockerfile = bundle_settings.choose_output(options, settings)
-    metadata = bundle_settings.make_metadata(options, settings, package, project.layout)
+    package = choose_package(options, settings, project)
+    output_dir, dockerfile = choose_output(options, settings)
+    metadata = make_metadata(options, settings, package, project.layout)
     assembly, notices = None, list[Notice]()
     if options.manifests:
-        recipe = bundle_settings.make_recipe(options, settings, package, project.layout)
+        recipe = make_recipe(options, settings, package, project.layout)
         if recipe.replaces == "auto":
             recipe = _following_the_head(recipe, options, settings, metadata, output_dir, notices)
         assembly, more = _assemble(options, settings, recipe, stdin, output_dir)
         notices += more
-        if bundle_settings.pins_images(options, settings):
+        if pins_images(options, settings):
             from olmtool.bundle.pinning import pin_images
             from olmtool.sources.lookups import find_digests
 
@@ -113,7 +121,7 @@ def _assemble(
     stdin: BinaryIO | None,
     output_dir: Path,
 ) -> tuple[Assembly, list[Notice]]:
-    inputs = bundle_settings.choose_inputs(options, settings, recipe.package)
+    inputs = choose_inputs(options, settings, recipe.package)
     chart = next((source for source in inputs if isinstance(source, Chart)), None)
     try:
         found = read_manifests(inputs, stdin, output_dir=output_dir)
@@ -124,7 +132,7 @@ def _assemble(
     except OlmtoolError as error:
         raise _concealed(error, chart) from None
     notices = [_concealed(notice, chart) for notice in (*found.notices, *assembly.notices)]
-    if stdin is not None and not bundle_settings.names_input(options):
+    if stdin is not None and not names_input(options):
         notices += _unused_pipe(inputs, stdin, settings.config)
     return assembly, notices
 
@@ -141,10 +149,10 @@ def _base_dirs(
 def _with_fallback_base(recipe: Recipe, directories: list[Path], found: Manifests) -> Recipe:
     if recipe.base or any(node["kind"].text == CSV_KIND for node in found.objects):
         return recipe
-    name = recipe.package + _BASE_SUFFIX
+    name = recipe.package + CSV_SUFFIX
     for directory in directories:
         if (directory / name).exists():
-            return recipe._replace(fallback_base=bundle_settings.read_base(directory / name))
+            return recipe._replace(fallback_base=read_base(directory / name))
     found.notices += [
         Notice(
             f"this base was not used, because the package is {recipe.package}",
@@ -152,7 +160,7 @@ def _with_fallback_base(recipe: Recipe, directories: list[Path], found: Manifest
             Location(display_path(path)),
         )
         for directory in dict.fromkeys(directories)
-        for path in sorted(directory.glob(f"[!.]*{_BASE_SUFFIX}"))
+        for path in sorted(directory.glob(f"[!.]*{CSV_SUFFIX}"))
     ]
     return recipe
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from olmtool.actions.generate.settings import usual_bundle
+from olmtool.actions.well_typed import require_well_typed
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import CHANNELS_KEY, PACKAGE_KEY
 from olmtool.bundle.install import objects, placement
@@ -146,8 +147,7 @@ def _require_olm_v1_support(bundle: Bundle, options: InstallOptions) -> None:
 
 def _readable_bundle(source: str) -> tuple[Bundle, Csv]:
     bundle = open_bundle(source)
-    for file in (*bundle.manifest_files, *bundle.metadata_files):
-        file.require_documents()
+    require_well_typed(bundle)
     if bundle.csv is None or not bundle.name or bundle.csv.version is None:
         raise InputError(
             f"{bundle.path} has no ClusterServiceVersion with a name and a version",

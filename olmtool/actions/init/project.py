@@ -9,13 +9,25 @@ from typing import Any, NamedTuple
 from olmtool.actions.bundle_options import BundleOptions, Settings
 from olmtool.actions.generate.bundle import generate_bundle
 from olmtool.actions.generate.settings import choose_output, read_base
-from olmtool.actions.init import listing as init_listing
-from olmtool.actions.init import survey as init_survey
 from olmtool.actions.init.adoption import adopt_bundle
 from olmtool.actions.init.config import config_text, image_template, operator_image
-from olmtool.actions.init.survey import CHART_FILE, SCAFFOLDED_MANIFESTS, Kind, Layout
+from olmtool.actions.init.listing import (
+    base_from_chart,
+    base_from_csv,
+    base_text,
+    blank_base,
+    missing_from_listing,
+)
+from olmtool.actions.init.survey import (
+    CHART_FILE,
+    SCAFFOLDED_MANIFESTS,
+    Kind,
+    Layout,
+    find_bundle,
+    recognise,
+)
 from olmtool.actions.init.workflows import workflow_files
-from olmtool.bundle.format import CSV_KIND, OPENSHIFT_VERSIONS_KEY
+from olmtool.bundle.format import CSV_KIND, CSV_SUFFIX, OPENSHIFT_VERSIONS_KEY
 from olmtool.bundle.model import Bundle
 from olmtool.core.config import CONFIG_FILE, Config, load_config
 from olmtool.core.document import Node, SourceFile
@@ -29,7 +41,6 @@ from olmtool.sources.renderers import Chart, Kustomization
 
 FIRST_VERSION = "0.1.0"
 _OWN_DIRECTORY = Path("olm")
-_BASE_SUFFIX = ".clusterserviceversion.yaml"
 
 
 class InitOptions(NamedTuple):
@@ -62,7 +73,7 @@ def init_project(options: InitOptions) -> Initialised:
         config = load_config()
         files[Path(CONFIG_FILE)] = config.root.file.content
     else:
-        layout = options.layout or init_survey.recognise()
+        layout = options.layout or recognise()
         base, files = _first_files(layout, options)
         config = Config(SourceFile(CONFIG_FILE, files[Path(CONFIG_FILE)]).root)
     if options.install_from:
@@ -109,7 +120,7 @@ def _first_files(layout: Layout, options: InitOptions) -> tuple[Path, dict[Path,
 
     base = _base_path(layout, package, objects)
     if not any(node["kind"].text == CSV_KIND for node in objects):
-        files[base] = init_listing.base_text(_first_base(package, bundle, chart)).encode()
+        files[base] = base_text(_first_base(package, bundle, chart)).encode()
         # A scaffolded kustomization includes its base, and may patch it.
         if layout.source != SCAFFOLDED_MANIFESTS:
             settings["baseCsv"] = base.as_posix()
@@ -129,7 +140,7 @@ def _chart_file(layout: Layout) -> Node | None:
 
 def _existing_bundle(layout: Layout, package: str | None) -> Bundle | None:
     if layout.kind is not Kind.BUNDLE or not layout.source:
-        path = init_survey.find_bundle(package)
+        path = find_bundle(package)
         return Bundle(DiskTree(path)) if path else None
     bundle = Bundle(DiskTree(layout.source))
     for file in (*bundle.manifest_files, *bundle.metadata_files):
@@ -166,7 +177,7 @@ def _package_name(
 def _scaffolded_bases(layout: Layout) -> list[Path]:
     if layout.kind is not Kind.KUSTOMIZE:
         return []
-    return sorted((SCAFFOLDED_MANIFESTS / "bases").glob(f"[!.]*{_BASE_SUFFIX}"))
+    return sorted((SCAFFOLDED_MANIFESTS / "bases").glob(f"[!.]*{CSV_SUFFIX}"))
 
 
 def _base_path(layout: Layout, package: str, objects: Sequence[Node]) -> Path:
@@ -177,15 +188,13 @@ def _base_path(layout: Layout, package: str, objects: Sequence[Node]) -> Path:
         return bases[0]
     is_scaffolded = layout.kind is Kind.KUSTOMIZE and SCAFFOLDED_MANIFESTS.parent.is_dir()
     directory = SCAFFOLDED_MANIFESTS / "bases" if is_scaffolded else _OWN_DIRECTORY
-    return directory / f"{package}{_BASE_SUFFIX}"
+    return directory / f"{package}{CSV_SUFFIX}"
 
 
 def _first_base(package: str, bundle: Bundle | None, chart: Node | None) -> dict[str, Any]:
     if bundle and bundle.csv:
-        return init_listing.base_from_csv(package, bundle.csv.node)
-    return (
-        init_listing.base_from_chart(package, chart) if chart else init_listing.blank_base(package)
-    )
+        return base_from_csv(package, bundle.csv.node)
+    return base_from_chart(package, chart) if chart else blank_base(package)
 
 
 def _input_settings(layout: Layout, values: Sequence[Path]) -> dict[str, Any]:
@@ -231,7 +240,7 @@ def _trial(config: Config) -> tuple[tuple[str, ...], OlmtoolError | None]:
         return (), error
     assert generation.assembly is not None
     csv = config.root.with_value(generation.assembly.manifests[generation.assembly.csv_file])
-    return tuple(init_listing.missing_from_listing(csv, generation.metadata.package)), None
+    return tuple(missing_from_listing(csv, generation.metadata.package)), None
 
 
 def _unset(config: Config) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from olmtool.bundle.format import MANIFEST_SUFFIXES
 from olmtool.catalog.load import IGNORE_FILE
 from olmtool.catalog.model import BUNDLE_SCHEMA, PACKAGE_SCHEMA, Catalog
 from olmtool.catalog.shape import OBJECT_PROPERTY, decode_property
@@ -47,7 +48,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
 def _is_foreign(file: SourceFile) -> bool:
     """Whether the file is evidently no part of a catalog, as a README is."""
     if file.error:
-        is_named_so = file.name.lower().endswith((".yaml", ".yml", ".json"))
+        is_named_so = file.name.lower().endswith(MANIFEST_SUFFIXES)
         return bool(file.content) and not is_named_so and not file.mentions("olm.")
     keys = {key.lower() for d in file.documents for item in (d, *d) for key in item.mapping}
     return bool(file.documents) and not keys & {"schema", "package", "defaultchannel"}

@@ -52,6 +52,9 @@ class GoFile:
 
         self._file = file
         source = file.require_text().replace("\r\n", "\n") + "\n"
+        if (nul := source.find("\0")) >= 0:  # Go refuses it, and the parser can take minutes
+            at = file.at(source.count("\n", 0, nul) + 1)
+            raise InputError(f"{file.path} holds a NUL byte", "restore the file: it is damaged", at)
         root = Parser(Language(tree_sitter_go.language())).parse(source.encode()).root_node
         if root.has_error:
             raise InputError(

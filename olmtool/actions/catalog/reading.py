@@ -1,0 +1,73 @@
+"""Reading what an edit works on, and what tells which bundles a template's images are."""
+
+import os
+from pathlib import Path
+
+from olmtool.bundle.model import Bundle, is_bundle
+from olmtool.catalog.edit_files import Json as Json
+from olmtool.catalog.edit_templates import (
+    EditableTemplate,
+)
+from olmtool.catalog.load import load_catalog
+from olmtool.catalog.model import Catalog
+from olmtool.catalog.package_directory import CATALOGS_DIR
+from olmtool.catalog.shape import BUNDLE_SCHEMA, CHANNEL_SCHEMA, DEPRECATIONS_SCHEMA
+from olmtool.core.document import Node
+from olmtool.core.errors import InputError
+from olmtool.core.tree import DiskTree, display_path, read_file
+from olmtool.sources.images import names_image
+from olmtool.sources.resolve import open_catalog_image
+
+
+def load_for_edit(path: Path) -> Catalog:
+    if not os.path.lexists(path):
+        advice = "give a catalog directory, a catalog file or a template"
+        raise InputError(f"{display_path(path)} does not exist", advice)
+    if path.is_dir():
+        return load_catalog(DiskTree(path))
+    file = read_file(path)
+    file.require_documents()
+    return Catalog([file], file.path)
+
+
+def require_editable(node: Node) -> None:
+    """Edits may take for granted that names are text, and that `entries` is a list of objects."""
+
+    def require(value: Node, kind: type, noun: str, optional: bool = True) -> None:
+        if not isinstance(value.value, kind) and (value.present or not optional):
+            raise value.error(f"`{value.dotted_path}` must be {noun}", "correct it, then try again")
+
+    schema = node["schema"].text
+    if schema in (CHANNEL_SCHEMA, BUNDLE_SCHEMA):
+        require(node["name"], str, "text", optional=False)
+    if schema in (CHANNEL_SCHEMA, DEPRECATIONS_SCHEMA):
+        require(node["entries"], list, "a list")
+        for entry in node["entries"]:
+            require(entry, dict, "a mapping", optional=False)
+            if schema == DEPRECATIONS_SCHEMA:
+                require(entry["reference"], dict, "a mapping", optional=False)
+                continue
+            require(entry["name"], str, "text", optional=False)
+            require(entry["skips"], list, "a list")
+            for edge in (entry["replaces"], entry["skipRange"], *entry["skips"]):
+                require(edge, str, "text")
+
+
+def bundle_directories(path: Path, template: EditableTemplate) -> dict[str, Bundle]:
+    trees = {image: DiskTree(path.parent / image) for image in template.images if image}
+    return {image: Bundle(tree) for image, tree in trees.items() if is_bundle(tree)}
+
+
+def load_reused(source: str | os.PathLike[str]) -> Catalog:
+    is_image = isinstance(source, str) and names_image(source)
+    return open_catalog_image(str(source)) if is_image else load_for_edit(Path(source))
+
+
+def rendered_in_hub(template: Path) -> list[Path]:
+    """The catalogs of the package, for `operators/<package>/catalog-templates/<template>`."""
+    package = template.resolve().parent.parent
+    catalogs = package.parent.parent / CATALOGS_DIR
+    if package.parent.name != "operators" or not catalogs.is_dir():
+        return []
+    folders = (catalog / package.name for catalog in sorted(catalogs.iterdir(), reverse=True))
+    return [folder for folder in folders if folder.is_dir()]
