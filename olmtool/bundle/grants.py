@@ -68,6 +68,11 @@ class Permission(NamedTuple):
         return cls(account, scope, rule, *(tuple(rule[key].texts) for key in keys))
 
     @property
+    def terms(self) -> tuple[object, ...]:
+        """Equal for rules that grant the same, whoever holds them."""
+        return self.scope, self.verbs, self.groups, self.resources, self.names, self.urls
+
+    @property
     def is_unlimited(self) -> bool:
         """Every verb on every resource, within its scope."""
         return self.allows(Grant(self.scope, WILDCARD, WILDCARD, WILDCARD))
@@ -130,9 +135,11 @@ class Access(NamedTuple):
 
     def beyond(self, other: "Access") -> dict[Grant, Permission]:
         """Each grant that `other` does not allow, with the first rule that gives it."""
-        known = {grant for permission in other.permissions for grant in permission.grants()}
+        kept = {permission.terms for permission in other.permissions}
+        changed = [permission for permission in self.permissions if permission.terms not in kept]
+        known = {grant for p in (other.permissions if changed else ()) for grant in p.grants()}
         added: dict[Grant, Permission] = {}
-        for permission in self.permissions:
+        for permission in changed:
             for grant in permission.grants():
                 if grant not in known and not other.allows(grant):
                     added.setdefault(grant, permission)

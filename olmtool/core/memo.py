@@ -31,6 +31,31 @@ def forget_all() -> None:
         clear()
 
 
+class ValueMemo(Generic[_Result]):
+    """A result for each of the latest small values, in the company of some object.
+
+    The search for a witness tries the same few values on the same schemas, over and over.
+    """
+
+    _LONGEST = 4096
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._known: dict[tuple[int, str], tuple[object, _Result]] = {}
+        forget_with_the_rest(self._known.clear)
+
+    def get(self, subject: object, value: object, work: Callable[[], _Result]) -> _Result:
+        key = id(subject), repr(value)  # unlike `==`, it tells `true` from 1
+        if known := self._known.get(key):
+            return known[1]
+        result = work()
+        if len(key[1]) <= self._LONGEST:
+            if len(self._known) >= self._size:
+                self._known.clear()
+            self._known[key] = subject, result
+        return result
+
+
 class IdentityMemo(Generic[_Result]):
     """A result for each of the latest objects. They are kept alive, so no id is used again."""
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from olmtool.core.limits import MAX_CEL_TYPE_SIZE
+from olmtool.core.memo import ValueMemo
 from olmtool.crd.cel import library
 from olmtool.crd.cel.declarations import Declaration, declare
 from olmtool.crd.cel.text import bindings, split_literals, with_optional_old_self, words
@@ -27,6 +28,7 @@ class Checked(NamedTuple):
 
 
 _VALID = Checked(Verdict.VALID)
+_CHECKED = ValueMemo[Checked](20_000)
 _NAMESPACES = frozenset(("format", "ip", "cidr", "lists", "sets", "strings", "optional"))
 # Kubernetes gives these further argument types.
 _WIDENED = frozenset(("indexOf", "lastIndexOf", "string", "flatten", "sort", "sortBy", "reverse"))
@@ -56,10 +58,14 @@ def check_rule(
 
     `is_resource` is for the root schema. The server's estimate of the cost is not reproduced.
     """
-    declaration = declare({**schema, EMBEDDED: True} if is_resource else schema, words(expression))
-    if declaration is None:
-        return Checked(Verdict.INVALID, "its schema has no type that CEL can see")
-    return _check_rule(expression, declaration, expect, optional_old_self)
+
+    def check() -> Checked:
+        declared = declare({**schema, EMBEDDED: True} if is_resource else schema, words(expression))
+        if declared is None:
+            return Checked(Verdict.INVALID, "its schema has no type that CEL can see")
+        return _check_rule(expression, declared, expect, optional_old_self)
+
+    return _CHECKED.get(schema, (expression, expect, is_resource, optional_old_self), check)
 
 
 @lru_cache(maxsize=4096)

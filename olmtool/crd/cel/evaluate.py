@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from olmtool.core.limits import MAX_CEL_BUILT_SIZE, MAX_CEL_STEPS
+from olmtool.core.memo import ValueMemo
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.cel import library
 from olmtool.crd.cel.check import Verdict, check_rule
@@ -35,6 +36,9 @@ _SHARED_ERRORS = re.compile(
 )
 """Errors that Kubernetes has too, as opposed to limits of the library."""
 
+_JUDGED = ValueMemo[list[Violation | Undecided]](20_000)
+_RESULTS = ValueMemo[tuple[Any, bool]](20_000)
+
 
 class _UndecidedError(Exception):
     pass
@@ -55,9 +59,22 @@ def rule_outcomes(
         return
     if type(value) is str and is_too_costly(pattern := schema.get("pattern"), value):
         yield Undecided(path, str(pattern), "the pattern could take too long on so long a text")
-    if rules := sequence(schema.get(VALIDATIONS)):
-        subject = _Subject(schema, value, old, path)
-        yield from filter(None, (subject.judge(mapping(rule)) for rule in rules))
+    if sequence(schema.get(VALIDATIONS)):
+        for outcome in _JUDGED.get(schema, (value, old), lambda: _judged(schema, value, old)):
+            yield outcome._replace(path=(*path, *outcome.path))
+    elif type(value) in (dict, list):
+        yield from _outcomes_below(schema, value, old, path)
+
+
+def _judged(schema: Schema, value: Any, old: Any) -> list[Violation | Undecided]:
+    subject = _Subject(schema, value, old)
+    own = filter(None, (subject.judge(mapping(rule)) for rule in schema[VALIDATIONS]))
+    return [*own, *_outcomes_below(schema, value, old, ())]
+
+
+def _outcomes_below(
+    schema: Schema, value: Any, old: Any, path: KeyPath
+) -> Iterator[Violation | Undecided]:
     earlier = earlier_parts(schema, value, old)
     for step, child, part in children(schema, value):
         yield from rule_outcomes(child, part, earlier.get(step), (*path, step))
@@ -66,8 +83,8 @@ def rule_outcomes(
 class _Subject:
     """One value, converted for the library once for all its rules."""
 
-    def __init__(self, schema: Schema, value: Any, old: Any, path: KeyPath) -> None:
-        self.schema, self.value, self.old, self.path = schema, value, old, path
+    def __init__(self, schema: Schema, value: Any, old: Any) -> None:
+        self.schema, self.value, self.old = schema, value, old
         self._inputs: dict[bool, tuple[dict[str, Any], Converter]] = {}
 
     def judge(self, rule: dict[str, Any]) -> Violation | Undecided | None:
@@ -82,18 +99,18 @@ class _Subject:
             if self._evaluate(expression, optional) is True:
                 return None
         except _UndecidedError as error:
-            return Undecided(self.path, expression, str(error))
+            return Undecided((), expression, str(error))
         except _EvaluationError as error:
             failure = str(error)
         checked = check_rule(expression, self.schema, optional_old_self=optional)
         if checked.verdict is Verdict.INVALID:
-            return Undecided(self.path, expression, f"it does not compile: {checked.reason}")
+            return Undecided((), expression, f"it does not compile: {checked.reason}")
         if failure is None:
             return self._violation(rule, ratchets=not is_transition)
         if checked.verdict is Verdict.UNDECIDED or not _SHARED_ERRORS.search(failure):
-            return Undecided(self.path, expression, checked.reason or failure)
+            return Undecided((), expression, checked.reason or failure)
         message = f"makes the rule `{_one_line(expression)}` fail: {failure}"
-        return Violation(self.path, VALIDATIONS, message, ratchets=False)
+        return Violation((), VALIDATIONS, message, ratchets=False)
 
     def _violation(self, rule: dict[str, Any], ratchets: bool) -> Violation:
         said = self._computed_message(rule) or rule.get("message")
@@ -101,7 +118,7 @@ class _Subject:
         told = f"a rule: {said}" if has_message else f"the rule `{rule['rule']}`"
         steps = field_path_steps(str(rule.get("fieldPath"))) or ()
         message = f"breaks {_one_line(told)}"
-        return Violation((*self.path, *steps), VALIDATIONS, message, ratchets, len(steps))
+        return Violation(steps, VALIDATIONS, message, ratchets, len(steps))
 
     def _computed_message(self, rule: dict[str, Any]) -> Any:
         expression = rule.get("messageExpression")
@@ -120,37 +137,48 @@ class _Subject:
         if program is None:
             raise _EvaluationError("it could not be parsed")
         try:
-            result = program.eval(data=self._variables(expression))
-            outcome = result.value()
+            variables = self._variables(expression)
+            outcome, failed = _RESULTS.get(program, variables, lambda: _run(program, variables))
         except (RuntimeError, ValueError, OverflowError) as error:
             raise _UndecidedError(_reason(str(error))) from None
-        if result.type().name() == "ERROR":
+        if failed:
             raise _EvaluationError(_reason(outcome))
         return outcome
 
     def _variables(self, expression: str) -> dict[str, Any]:
-        code = split_literals(expression)[0]
-        needs_order = re.search(r"[\w)\]]\[\s*\??[^\"]|\.join\(", code) is not None
+        needs_order, compares_lists, rereads = _habits(expression)
         if needs_order not in self._inputs:
             converter = Converter(sort_unordered=not needs_order)
             given = {"self": self.value, "oldSelf": self.old}
             converted = {name: converter.convert(self.schema, v) for name, v in given.items()}
             self._inputs[needs_order] = converted, converter
         variables, converter = self._inputs[needs_order]
-        compares_lists = (needs_order and uses_old_self(expression)) or re.search(
-            r"[=!]=\s*\[(?!\])", code
-        )
         if converter.has_unordered and compares_lists:
             raise _UndecidedError("it may compare lists whose order does not count")
         size = converter.size + len(expression)
         factor, power = _growth(expression)
         if factor * size**power > MAX_CEL_BUILT_SIZE:
             raise _UndecidedError("it could build values too large to evaluate")
-        # In a loop over `self`, each step may go through the whole of it again.
-        rereads = len(re.findall(r"\b(?:self|oldSelf)\b", code)) - 1 if bindings(code) else 0
         if rereads * converter.most_items * converter.values > MAX_CEL_STEPS:
             raise _UndecidedError("it could take too long on so large a value")
         return variables
+
+
+def _run(program: Any, variables: dict[str, Any]) -> tuple[Any, bool]:
+    """The result, and whether it is an error."""
+    result = program.eval(data=variables)
+    return result.value(), result.type().name() == "ERROR"
+
+
+@lru_cache(maxsize=4096)
+def _habits(expression: str) -> tuple[bool, bool, int]:
+    """Whether it depends on the order of a list, whether it compares lists, and its rereads."""
+    code = split_literals(expression)[0]
+    needs_order = re.search(r"[\w)\]]\[\s*\??[^\"]|\.join\(", code) is not None
+    has_list_literal = re.search(r"[=!]=\s*\[(?!\])", code) is not None
+    # In a loop over `self`, each step may go through the whole of it again.
+    rereads = len(re.findall(r"\b(?:self|oldSelf)\b", code)) - 1 if bindings(code) else 0
+    return needs_order, has_list_literal or (needs_order and uses_old_self(expression)), rereads
 
 
 @lru_cache(maxsize=4096)

@@ -34,6 +34,7 @@ def split_literals(expression: str) -> tuple[str, tuple[str, ...]]:
     return _LITERAL_OR_COMMENT.sub(number, expression), tuple(literals)
 
 
+@lru_cache(maxsize=4096)
 def words(expression: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", split_literals(expression)[0], re.ASCII))
 
@@ -43,6 +44,7 @@ def bindings(code: str) -> int:
     return len(re.findall(r"\.(?:map|optMap|optFlatMap|transform\w+|all|exists\w*|filter)\(", code))
 
 
+@lru_cache(maxsize=4096)
 def uses_old_self(expression: str) -> bool:
     """Whether it is a transition rule."""
     return re.search(r"(?<![\w.?])oldSelf\b", split_literals(expression)[0]) is not None

@@ -10,14 +10,14 @@ from olmtool.crd.changes import Each, FieldPath
 from olmtool.crd.metadata import root_violations
 from olmtool.crd.model import Gvk
 from olmtool.crd.values import EMBEDDED, Schema, child_schema, mapping, sequence
-from olmtool.crd.witness.instances import ABSENT, Builder, faults, spare_keys
+from olmtool.crd.witness.instances import ABSENT, faults, shared_builder, spare_keys
 
 _NAME = "witness"
 
 
 class Drafter:
     def __init__(self, gvk: Gvk, schema: Schema, fewest_items: int = 0) -> None:
-        self.gvk, self.builder = gvk, Builder(fewest_items)
+        self.gvk, self.builder = gvk, shared_builder(fewest_items)
         self.schema = {**schema, EMBEDDED: True}  # CEL rules at the root see the metadata.
 
     @cached_property

@@ -7,6 +7,7 @@ from enum import Enum
 from itertools import chain, islice
 from typing import Any
 
+from olmtool.core.memo import ValueMemo, remembered
 from olmtool.crd.cel.evaluate import rule_outcomes
 from olmtool.crd.extensions import extension_violations
 from olmtool.crd.keywords import keyword_violations
@@ -33,6 +34,7 @@ EMBEDDED_HEADER = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name":
 
 _MOST_REPAIRS = 40
 _VALUES_FOR_EACH_FIELD = 4
+_FAULTS = ValueMemo[list[Violation]](50_000)
 
 
 class Absent(Enum):
@@ -46,6 +48,10 @@ ABSENT = Absent.ABSENT
 
 def faults(schema: Schema, value: Any) -> list[Violation]:
     """What the server has against a value once it is defaulted. Undecided rules do not count."""
+    return _FAULTS.get(schema, value, lambda: _faults(schema, value))
+
+
+def _faults(schema: Schema, value: Any) -> list[Violation]:
     value = value if value is None else apply_defaults(schema, value)
     found = [*keyword_violations(schema, value), *extension_violations(schema, value)]
     return found or [o for o in rule_outcomes(schema, value) if isinstance(o, Violation)]
@@ -93,8 +99,14 @@ def mentioned_fields(schema: Schema, constraints: Schema) -> list[str]:
     return [key for key in dict.fromkeys(found) if key in mapping(schema.get("properties"))]
 
 
+@remembered(2)
+def shared_builder(fewest_items: int) -> "Builder":
+    """Releases share most nodes of their schemas."""
+    return Builder(fewest_items)
+
+
 class Builder:
-    """Remembers the smallest value of each schema node, so keep one for each CRD version."""
+    """Remembers the smallest value of each schema node."""
 
     def __init__(self, fewest_items: int = 0) -> None:
         self._fewest_items = fewest_items
