@@ -131,7 +131,12 @@ class Access(NamedTuple):
 
     def allows(self, grant: Grant) -> bool:
         """Whether any account has the right. Outside roles are not counted."""
-        return any(permission.allows(grant) for permission in self.permissions)
+        candidates = (
+            permission
+            for permission in self.permissions
+            if grant.url or grant.group in permission.groups or WILDCARD in permission.groups
+        )
+        return any(permission.allows(grant) for permission in candidates)
 
     def beyond(self, other: "Access") -> dict[Grant, Permission]:
         """Each grant that `other` does not allow, with the first rule that gives it."""

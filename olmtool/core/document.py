@@ -11,6 +11,8 @@ from olmtool.core.yaml.positions import Position
 from olmtool.core.yaml.reader import KeyPath, ParseError, decode
 from olmtool.core.yaml.scalars import scalar_text
 
+_new = object.__new__
+
 
 class SourceFile:
     """One file, parsed at most once and only when asked. Bad content is data: see `error`."""
@@ -140,7 +142,14 @@ class Node:
             child = value[step]
         else:
             child = None
-        return Node(child, self.file, self.document, (*self.path, step))
+        # No call is more frequent, and that of `__init__` would add a third to it.
+        node = _new(Node)
+        node.value = child
+        node.file = self.file
+        node.document = self.document
+        node.path = self.path + (step,)  # noqa: RUF005
+        node._at_key = False
+        return node
 
     def __iter__(self) -> Iterator["Node"]:
         """The items of a list."""

@@ -28,7 +28,10 @@ def map_on_cores(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> list[_Result]:
-    """The results, in the order of the pieces. Work, pieces and results must pickle."""
+    """The results, in the order of the pieces. Work, pieces and results must pickle.
+
+    The last piece starts first: callers put there what is likely to take longest.
+    """
     jobs = min(jobs or available_cores(), len(pieces))
     if jobs > 1:
         return _in_processes(work, pieces, jobs, progress or _unheard)
@@ -80,7 +83,7 @@ def _in_processes(
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(jobs, initializer=_follow_the_parent) as pool:
         try:
-            futures = [pool.submit(_then_collect, work, piece) for piece in pieces]
+            futures = [pool.submit(_then_collect, work, piece) for piece in pieces[::-1]][::-1]
             progress(0, len(pieces))
             for done, future in enumerate(as_completed(futures), 1):
                 future.result()

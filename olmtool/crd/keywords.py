@@ -1,7 +1,7 @@
 """The OpenAPI keywords, as Kubernetes applies them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from olmtool.core.yaml.reader import KeyPath
@@ -9,6 +9,8 @@ from olmtool.crd.formats import is_enforced, is_formatted
 from olmtool.crd.patterns import is_too_costly, matches
 from olmtool.crd.values import (
     INT_OR_STRING,
+    LIST_TYPE,
+    VALIDATIONS,
     Schema,
     Violation,
     children,
@@ -34,21 +36,49 @@ _SIZES: dict[type, tuple[str, str, str]] = {
     dict: ("minProperties", "maxProperties", "field"),
 }
 _COMBINATORS = frozenset(("allOf", "anyOf", "oneOf", "not"))
+_PLAIN_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean"}
+_UNDEMANDING = frozenset(
+    ("type", "description", "default", "properties", "items", "required", LIST_TYPE, VALIDATIONS)
+)
 _MAX_EXACT_FLOAT = 2**53 - 1
 
 
 def keyword_violations(schema: Schema, value: Any, path: KeyPath = ()) -> Iterator[Violation]:
     """No pruning, defaults or CEL, and of Kubernetes' extensions only int-or-string."""
+    if _asks_only_for_its_type(schema, value):
+        for key in names(schema.get("required")) if type(value) is dict else ():
+            if key not in value:
+                yield from _object_violations(schema, value, path)
+                break
+    else:
+        has_its_type = yield from _own_violations(schema, value, path)
+        if not has_its_type:
+            return
+    if type(value) in (dict, list):
+        for step, child, part in children(schema, value):
+            if type(part) is not str or not _asks_only_for_its_type(child, part):
+                yield from keyword_violations(child, part, (*path, step))
+
+
+def _asks_only_for_its_type(schema: Schema, value: Any) -> bool:
+    """Most schemas do, and the search for a witness comes by millions of them."""
+    return _UNDEMANDING.issuperset(schema) and schema.get("type") == _PLAIN_TYPES.get(
+        type(value), ...
+    )
+
+
+def _own_violations(schema: Schema, value: Any, path: KeyPath) -> Generator[Violation, None, bool]:
+    """Returns whether the value has the right type."""
     if type(value) is int and not -(2**63) <= value < 2**63:
         value = float(value) if value.bit_length() < 1024 else math.inf
     if expected := _expected_type(schema, value):
         yield Violation(path, "type", f"must be {expected}, but is {show(value)}")
-        return
+        return False
     if (allowed := sequence(schema.get("enum"))) and not _is_listed(value, allowed):
         listed = show(allowed, 200).removeprefix("[").removesuffix("]")
         yield Violation(path, "enum", f"must be one of {listed}, but is {show(value)}")
     if value is None:
-        return
+        return True
     if not _COMBINATORS.isdisjoint(schema):
         yield from _combinator_violations(schema, value, path)
     if type(value) in _SIZES:
@@ -59,8 +89,7 @@ def keyword_violations(schema: Schema, value: Any, path: KeyPath = ()) -> Iterat
         yield from _number_violations(schema, value, path)
     elif type(value) is dict:
         yield from _object_violations(schema, value, path)
-    for step, child, part in children(schema, value):
-        yield from keyword_violations(child, part, (*path, step))
+    return True
 
 
 def _expected_type(schema: Schema, value: Any) -> str | None:

@@ -4,7 +4,7 @@ Any part of a schema may have the wrong type. Such a part reads as absent.
 """
 
 import json
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from olmtool.core.yaml.reader import KeyPath
@@ -85,12 +85,19 @@ def child_schema(schema: Schema, step: str | int) -> Schema | None:
     return child if type(child) is dict else None
 
 
-def children(schema: Schema, value: Any) -> Iterator[tuple[str | int, Schema, Any]]:
+def children(schema: Schema, value: Any) -> list[tuple[str | int, Schema, Any]]:
     """The step to each part of a value that has a schema, that schema, and the part."""
-    parts = value.items() if type(value) is dict else enumerate(sequence(value))
-    for step, part in parts:
-        if (child := child_schema(schema, step)) is not None:
-            yield step, child, part
+    if type(value) is list and type(items := schema.get("items")) is dict:
+        return [(index, items, item) for index, item in enumerate(value)]
+    if type(value) is not dict:
+        return []
+    properties = mapping(schema.get("properties"))
+    others = schema.get("additionalProperties")
+    return [
+        (key, mapping(properties.get(key, others)), part)
+        for key, part in value.items()
+        if key in properties or type(others) is dict
+    ]
 
 
 def identity(value: Any) -> Hashable:

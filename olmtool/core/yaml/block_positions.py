@@ -5,7 +5,6 @@ The reader steps over each value, which costs little for a block that it remembe
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 
 from olmtool.core.yaml.block_reader import BlockReader, BlockText, key_of, match_entry, match_item
 from olmtool.core.yaml.block_scalars import quoted
@@ -33,40 +32,43 @@ def _collection(
 class _Children(Mapping[str | int, Position]):
     def __init__(self, source: BlockText, start: int, span: Span, depth: int) -> None:
         self._source = source
-        self._start = start
         self._span = span
         self._depth = depth
+        self._reader = BlockReader(source, start, span.column)
+        self._is_list = match_item(source.text, start) is not None
+        self._lines: dict[str | int, tuple[re.Match[str], int]] = {}
+        """The first line of each entry that was reached, and its number."""
+        self._last: tuple[re.Match[str], int] | None = None
+        self._is_whole = False
         self._placed: dict[str | int, Position] = {}
 
     def __getitem__(self, step: str | int) -> Position:
         if step not in self._placed:
+            self._read_up_to(step)
             self._placed[step] = self._place(*self._lines[step])
         return self._placed[step]
 
     def __iter__(self) -> Iterator[str | int]:
+        self._read_up_to(None)
         return iter(self._lines)
 
     def __len__(self) -> int:
-        return len(self._lines)
+        return len(list(self.__iter__()))
 
-    @cached_property
-    def _lines(self) -> dict[str | int, tuple[re.Match[str], int]]:
-        """Each entry's first line, and its number."""
-        text, indent = self._source.text, self._span.column
-        reader = BlockReader(self._source, self._start, indent)
-        is_list = match_item(text, self._start) is not None
-        lines: dict[str | int, tuple[re.Match[str], int]] = {}
-        previous, number = self._start, self._span.line
-        while reader.indent == indent:
-            line = (match_item if is_list else match_entry)(text, reader.at)
-            step = line and (len(lines) if is_list else key_of(line[1]))
-            if line is None or step in (None, ""):
-                break
-            number += text.count("\n", previous, reader.at)
-            previous = reader.at
-            lines[step] = line, number
-            reader.value(line, indent, self._depth)
-        return lines
+    def _read_up_to(self, wanted: str | int | None) -> None:
+        reader, indent = self._reader, self._span.column
+        while wanted not in self._lines and not self._is_whole:
+            number = self._span.line
+            if self._last:
+                line, number = self._last
+                reader.value(line, indent, self._depth)
+                number += reader.text.count("\n", line.start(), reader.at)
+            found = (match_item if self._is_list else match_entry)(reader.text, reader.at)
+            step = len(self._lines) if self._is_list or not found else key_of(found[1])
+            if found and reader.indent == indent and step != "":
+                self._last = self._lines[step] = found, number
+            else:
+                self._is_whole = True
 
     def _place(self, line: re.Match[str], number: int) -> Position:
         text, indent = self._source.text, self._span.column

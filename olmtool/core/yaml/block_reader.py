@@ -26,6 +26,7 @@ _BODY = r"(\n+({}){}.*(?:\n\2.*|\n *(?=\n))*)" + _GAP
 _match_body = re.compile(_BODY.format(" +", r"[^ \t\n]")).match
 
 _PRINTABLE_ASCII = bytes([9, 10, *range(32, 127)])
+_LONGEST_WORD = len("false")
 _LONGEST_KEY = 1000
 """libyaml's bound is a little higher."""
 
@@ -189,6 +190,9 @@ def key_of(typed: str) -> str:
     """Empty unless it surely is a key."""
     if len(typed) > _LONGEST_KEY or typed.startswith(("<<", "---", "...")):
         return ""
+    if typed.isalpha() and len(typed) > _LONGEST_WORD:
+        key = MEMO.keys[typed] = typed
+        return key
     token = typed.rstrip(" ")
     try:
         value, end = quoted(token, 0) if token[0] in "\"'" else (plain_line(token), len(token))

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from enum import Enum
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -92,11 +93,16 @@ def is_open(schema: Schema) -> bool:
 
 def mentioned_fields(schema: Schema, constraints: Schema) -> list[str]:
     """The fields of `schema` that the combinators and CEL rules of `constraints` speak of."""
-    words = re.findall(r"\w+", scalars.rule_text(constraints))
-    found = [word.removeprefix("__").removesuffix("__") for word in words]
+    found = list(_words_in(scalars.rule_text(constraints)))
     for branch in islice(scalars.branches(constraints), 1, None):
         found += [*names(branch.get("required")), *mapping(branch.get("properties"))]
     return [key for key in dict.fromkeys(found) if key in mapping(schema.get("properties"))]
+
+
+@lru_cache(maxsize=1024)
+def _words_in(rules: str) -> tuple[str, ...]:
+    words = re.findall(r"\w+", rules)
+    return tuple(dict.fromkeys(word.removeprefix("__").removesuffix("__") for word in words))
 
 
 @remembered(2)

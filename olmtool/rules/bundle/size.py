@@ -9,10 +9,12 @@ from olmtool.bundle.size import SIZE_LIMIT
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.location import Location
+from olmtool.core.memo import IdentityMemo
 from olmtool.core.rule import Fault
 from olmtool.rules.subjects import BUNDLE
 
 _ETCD_LIMIT = 1536 * 1024
+_STORED = IdentityMemo[tuple[int, int]](256)
 _SHRINK = "descriptions in CRDs are the usual bulk (controller-gen: `crd:maxDescLen=0`)"
 
 
@@ -51,7 +53,7 @@ def _large(bundle: Bundle) -> Iterator[_Measure]:
         yield _Measure(Fault(message, at, f"shrink those files; {_SHRINK}"), total > SIZE_LIMIT)
     for node in bundle.objects:
         if len(node.file.content) > SIZE_LIMIT:
-            size, limit = _stored_size(node)
+            size, limit = _STORED.get(node.value) or _STORED.put(node.value, _stored_size(node))
             if size > SIZE_LIMIT:
                 message = f"in the cluster, this {node['kind'].text} takes {_share(size, limit)}"
                 fault = Fault(message, node.file.location, f"shrink or split it; {_SHRINK}")

@@ -14,7 +14,7 @@ def unread_field(csv: Csv, *nodes: Node) -> Skip | None:
     if failure is not None:
         return Skip(f"`{failure.dotted_path}` in {failure.file.path} has the wrong type")
     for section in (node.path[0] for node in nodes):
-        if not csv.node[section]:
+        if not csv.node.mapping.get(str(section)):
             return Skip(f"{csv.node.file.path} has no `{section}`")
     return None
 
@@ -36,6 +36,6 @@ def unread_manifest(bundle: Bundle, kind: str) -> Skip | None:
 
 
 def _refused_files(bundle: Bundle) -> Iterator[SourceFile]:
-    yield from (file for file in bundle.manifest_files if file.root["kind"].text in ("", "List"))
+    yield from (file for file in bundle.manifest_files if file.kind in ("", "List"))
     tree = bundle.manifests_tree
     yield from (tree.file(path) for path in tree.walk() if "/" in path or path.startswith("."))
