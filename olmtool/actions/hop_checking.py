@@ -6,8 +6,8 @@ from typing import NamedTuple
 from olmtool.bundle.model import Bundle
 from olmtool.core.findings import Finding, Hop, HopVerdict, Skipped
 from olmtool.core.tree import MemoryTree
+from olmtool.core.wording import series
 from olmtool.rules.engine import Outcome
-from olmtool.rules.graph.wording import series
 from olmtool.rules.hops import check_hop, judge_hop
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import CRD_HOP, HOP, JUDGED_HOP

@@ -11,7 +11,6 @@ from olmtool.core.findings import Severity
 from olmtool.core.ranges import RangeError, drops_a_word, parse_range
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.shape import ANY, STRING, ListOf, Problem, Struct, decode, describe, strings
-from olmtool.crd.cel import Verdict, check_constraint_rule
 
 MAX_CONSTRAINT_BYTES = 128 * 1024
 
@@ -163,6 +162,8 @@ def _condition_outcomes(constraint: Node) -> Iterator[Fault | Skip]:
 
 
 def _rule_outcomes(rule: Node) -> Iterator[Fault | Skip]:
+    from olmtool.crd.cel import Verdict, check_constraint_rule  # few bundles have such a rule
+
     verdict, reason = check_constraint_rule(rule.text)
     if verdict is Verdict.INVALID:
         advice = "write a boolean expression over `properties`, a list of `{type, value}` maps"

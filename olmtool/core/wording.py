@@ -27,6 +27,14 @@ def some_of(words: Iterable[str], limit: int = 3) -> str:
     return with_and(items)
 
 
+def series(words: Iterable[str]) -> str:
+    """`a, b and c`. A long one keeps its ends."""
+    items = list(dict.fromkeys(words))
+    if len(items) > 5:
+        items = [*items[:3], f"{len(items) - 4} more", items[-1]]
+    return with_and(items)
+
+
 def first_few(words: Sequence[str], limit: int = 5) -> str:
     """`a, b, c`, or `a, b, c and 1 more`. Never more than `limit` are named."""
     more = len(words) - limit

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from olmtool.core.yaml.reader import KeyPath
-from olmtool.crd.cel.evaluate import rule_outcomes
 from olmtool.crd.extensions import extension_violations, scale_violations
 from olmtool.crd.keywords import keyword_violations
 from olmtool.crd.metadata import root_violations
 from olmtool.crd.model import Crd, CrdVersion
 from olmtool.crd.pruning import Pruned, apply_defaults, prune
+from olmtool.crd.validations import rule_outcomes
 from olmtool.crd.values import (
     EMBEDDED,
     LIST_TYPE,

@@ -46,14 +46,10 @@ _MAX_EXACT_FLOAT = 2**53 - 1
 def keyword_violations(schema: Schema, value: Any, path: KeyPath = ()) -> Iterator[Violation]:
     """No pruning, defaults or CEL, and of Kubernetes' extensions only int-or-string."""
     if _asks_only_for_its_type(schema, value):
-        for key in names(schema.get("required")) if type(value) is dict else ():
-            if key not in value:
-                yield from _object_violations(schema, value, path)
-                break
-    else:
-        has_its_type = yield from _own_violations(schema, value, path)
-        if not has_its_type:
-            return
+        if type(value) is dict and "required" in schema:
+            yield from _object_violations(schema, value, path)
+    elif not (yield from _own_violations(schema, value, path)):
+        return
     if type(value) in (dict, list):
         for step, child, part in children(schema, value):
             if type(part) is not str or not _asks_only_for_its_type(child, part):
@@ -62,9 +58,8 @@ def keyword_violations(schema: Schema, value: Any, path: KeyPath = ()) -> Iterat
 
 def _asks_only_for_its_type(schema: Schema, value: Any) -> bool:
     """Most schemas do, and the search for a witness comes by millions of them."""
-    return _UNDEMANDING.issuperset(schema) and schema.get("type") == _PLAIN_TYPES.get(
-        type(value), ...
-    )
+    plain_type = _PLAIN_TYPES.get(type(value))
+    return bool(plain_type) and schema.get("type") == plain_type and _UNDEMANDING.issuperset(schema)
 
 
 def _own_violations(schema: Schema, value: Any, path: KeyPath) -> Generator[Violation, None, bool]:

@@ -96,7 +96,9 @@ OPERATOR: RuleSet[Operator] = RuleSet(
 )
 """Like those of a submission, reported as skipped for a bundle whose CSV does not load."""
 ONLINE: RuleSet[OnlineOperator] = RuleSet("online")
-SUBMISSION: RuleSet[Submission] = RuleSet("pipeline", "graph_directories")
+SUBMISSION: RuleSet[Submission] = RuleSet(
+    "pipeline", *(f"graph_directories.{name}" for name in ("hub_checks", "modes", "release_edges"))
+)
 PACKAGE: RuleSet[PackageDirectory] = RuleSet("pipeline", "graph_directories")
 CATALOG: RuleSet[Shelf] = RuleSet("catalog")
 GRAPH: RuleSet["Upgrades"] = RuleSet("graph", "graph_directories", "versioning")

@@ -1,13 +1,11 @@
-"""Running the `x-kubernetes-validations` of a schema on a value."""
+"""Running the `x-kubernetes-validations` of one schema node on its value."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 from olmtool.core.limits import MAX_CEL_BUILT_SIZE, MAX_CEL_STEPS
 from olmtool.core.memo import ValueMemo
-from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.cel import library
 from olmtool.crd.cel.check import Verdict, check_rule
 from olmtool.crd.cel.inputs import Converter
@@ -18,16 +16,11 @@ from olmtool.crd.cel.text import (
     uses_old_self,
     with_optional_old_self,
 )
-from olmtool.crd.patterns import is_too_costly
 from olmtool.crd.values import (
     VALIDATIONS,
     Schema,
     Undecided,
     Violation,
-    children,
-    earlier_parts,
-    mapping,
-    sequence,
 )
 
 _SHARED_ERRORS = re.compile(
@@ -36,7 +29,6 @@ _SHARED_ERRORS = re.compile(
 )
 """Errors that Kubernetes has too, as opposed to limits of the library."""
 
-_JUDGED = ValueMemo[list[Violation | Undecided]](20_000)
 _RESULTS = ValueMemo[tuple[Any, bool]](20_000)
 
 
@@ -48,39 +40,7 @@ class _EvaluationError(Exception):
     pass
 
 
-def rule_outcomes(
-    schema: Schema, value: Any, old: Any = None, path: KeyPath = ()
-) -> Iterator[Violation | Undecided]:
-    """`value` must already have the types that the schema asks for.
-
-    A `pattern` that was not tried comes out here too, since keywords can only be violated.
-    """
-    if value is None:
-        return
-    if type(value) is str and is_too_costly(pattern := schema.get("pattern"), value):
-        yield Undecided(path, str(pattern), "the pattern could take too long on so long a text")
-    if sequence(schema.get(VALIDATIONS)):
-        for outcome in _JUDGED.get(schema, (value, old), lambda: _judged(schema, value, old)):
-            yield outcome._replace(path=(*path, *outcome.path))
-    elif type(value) in (dict, list):
-        yield from _outcomes_below(schema, value, old, path)
-
-
-def _judged(schema: Schema, value: Any, old: Any) -> list[Violation | Undecided]:
-    subject = _Subject(schema, value, old)
-    own = filter(None, (subject.judge(mapping(rule)) for rule in schema[VALIDATIONS]))
-    return [*own, *_outcomes_below(schema, value, old, ())]
-
-
-def _outcomes_below(
-    schema: Schema, value: Any, old: Any, path: KeyPath
-) -> Iterator[Violation | Undecided]:
-    earlier = earlier_parts(schema, value, old)
-    for step, child, part in children(schema, value):
-        yield from rule_outcomes(child, part, earlier.get(step), (*path, step))
-
-
-class _Subject:
+class Subject:
     """One value, converted for the library once for all its rules."""
 
     def __init__(self, schema: Schema, value: Any, old: Any) -> None:

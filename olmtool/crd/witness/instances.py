@@ -9,10 +9,10 @@ from itertools import chain, islice
 from typing import Any
 
 from olmtool.core.memo import ValueMemo, remembered
-from olmtool.crd.cel.evaluate import rule_outcomes
 from olmtool.crd.extensions import extension_violations
 from olmtool.crd.keywords import keyword_violations
 from olmtool.crd.pruning import apply_defaults
+from olmtool.crd.validations import rule_outcomes
 from olmtool.crd.values import (
     EMBEDDED,
     INT_OR_STRING,

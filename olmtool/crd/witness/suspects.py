@@ -1,15 +1,18 @@
 """The values of a field that a change may hurt."""
 
+import copy
+import hashlib
 import math
 from collections.abc import Iterator
-from itertools import chain, combinations, islice
+from itertools import chain, combinations, islice, tee
 from typing import Any
 
+from olmtool.core.memo import remembered
 from olmtool.core.yaml.reader import KeyPath
-from olmtool.crd.cel.evaluate import rule_outcomes
 from olmtool.crd.changes import SchemaChange
 from olmtool.crd.keywords import keyword_violations
 from olmtool.crd.pruning import prune
+from olmtool.crd.validations import rule_outcomes
 from olmtool.crd.values import (
     EMBEDDED,
     INT_OR_STRING,
@@ -68,14 +71,30 @@ def may_prune(change: SchemaChange) -> bool:
 def suspects(drafter: Drafter, path: KeyPath, change: SchemaChange) -> Iterator[Any]:
     """Values that the field's old schema accepts, and its new one does not take as they are."""
     if change.keyword in ("required", "default"):
-        yield ABSENT
-        return
+        return iter([ABSENT])
     if change.keyword == "nullable":
-        yield None
-        return
+        return iter([None])
     builder, old, new = drafter.builder, drafter.schema_at(path), _new_schema(change)
     # The rules of the parent may allow only the values that they name.
     named = scalars.literals(drafter.schema_at(path[:-1]))[:_MOST_NAMED]
+    # Every hop into a release, and every version of its CRD, may ask about the same change.
+    question = repr((old, new, named, change.keyword, change.new is None))
+    asked = _asked_of(builder)
+    key = hashlib.sha256(question.encode()).digest()
+    if key not in asked:
+        asked[key] = tee(_search(builder, change, old, new, named), 1)[0]
+    return copy.copy(asked[key])
+
+
+@remembered(2)
+def _asked_of(builder: Builder) -> dict[bytes, Iterator[Any]]:
+    """Iterators that are only copied, so each search goes on from where the last one stopped."""
+    return {}
+
+
+def _search(
+    builder: Builder, change: SchemaChange, old: Schema, new: Schema, named: list[Any]
+) -> Iterator[Any]:
     guesses = chain([builder.smallest(old)], named, _guesses(builder, old, new))
     # A guess at a list is judged by every CEL rule below it.
     most = _MOST_LISTS if old.get("type") == "array" and change.keyword == VALIDATIONS else None

@@ -91,7 +91,7 @@ def _header_flaws(header: Site, site: Site) -> _Outcomes:
 
 def _admission_flaws(site: Site, value: Any) -> _Outcomes:
     from olmtool.crd.admission import prune, validate_value
-    from olmtool.crd.cel.evaluate import rule_outcomes
+    from olmtool.crd.validations import rule_outcomes
 
     schema = {**site.schema, EMBEDDED: True} if site.is_resource else site.schema
     for path in () if site.header else prune(schema, value).paths:

@@ -6,7 +6,7 @@ from functools import partial
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault
 from olmtool.core.versions import parse_tolerant_version
-from olmtool.core.wording import grouped
+from olmtool.core.wording import grouped, series
 from olmtool.rules.graph.diagnosis import Diagnosis, diagnose, lacks_predecessor
 from olmtool.rules.graph.wording import (
     UNAVAILABLE,
@@ -15,7 +15,6 @@ from olmtool.rules.graph.wording import (
     entry_place,
     field_name,
     in_channels,
-    series,
 )
 from olmtool.rules.subjects import GRAPH
 from olmtool.upgrade.analysis import Upgrades

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from olmtool.core.errors import closest
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault
+from olmtool.core.wording import series
 from olmtool.rules.graph.diagnosis import diagnose
 from olmtool.rules.graph.wording import (
     UNAVAILABLE,
@@ -13,7 +14,6 @@ from olmtool.rules.graph.wording import (
     entry_place,
     mend_text,
     place,
-    series,
 )
 from olmtool.rules.subjects import GRAPH
 from olmtool.upgrade.analysis import Upgrades

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
-from olmtool.core.wording import grouped
+from olmtool.core.wording import grouped, series
 from olmtool.rules.graph.chains import unreached_faults
 from olmtool.rules.graph.diagnosis import Case, Diagnosis, diagnose
 from olmtool.rules.graph.wording import (
@@ -13,7 +13,6 @@ from olmtool.rules.graph.wording import (
     entry_place,
     path_text,
     releases_text,
-    series,
     setting,
 )
 from olmtool.rules.subjects import GRAPH

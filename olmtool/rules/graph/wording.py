@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from olmtool.core.document import Node
 from olmtool.core.findings import Hop
 from olmtool.core.location import Location
-from olmtool.core.wording import with_and
+from olmtool.core.wording import series
 from olmtool.rules.graph.diagnosis import Case, Diagnosis, by_channel
 from olmtool.upgrade.mend import Change, Edit, Mend, Mender
 from olmtool.upgrade.model import Entry, Graph, Mode, Release
@@ -14,17 +14,8 @@ from olmtool.upgrade.paths import Paths
 from olmtool.upgrade.resolvers import v1_order
 
 UNAVAILABLE = "`opm serve` refuses this, so under OLM v0 the whole catalog would be unavailable"
-_MOST_NAMES = 5
 _MOST_HOPS = 4
 _MOST_EDITS = 6
-
-
-def series(words: Iterable[str]) -> str:
-    """`a, b and c`. A long one keeps its ends."""
-    items = list(dict.fromkeys(words))
-    if len(items) > _MOST_NAMES:
-        items = [*items[:3], f"{len(items) - 4} more", items[-1]]
-    return with_and(items)
 
 
 def releases_text(releases: Iterable[Release]) -> str:

@@ -11,7 +11,7 @@ from olmtool.core.platform import Target
 from olmtool.core.ranges import Range
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.versions import Version
-from olmtool.rules.graph.wording import series
+from olmtool.core.wording import series
 from olmtool.rules.graph_directories.siblings import listing, siblings
 from olmtool.rules.pipeline.ci_config import fbc_unknown
 from olmtool.rules.pipeline.exemptions import hub_check

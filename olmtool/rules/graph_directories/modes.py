@@ -7,7 +7,7 @@ from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.catalog.release_config import RELEASE_CONFIG_FILE, read_release_config
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
-from olmtool.rules.graph.wording import series
+from olmtool.core.wording import series
 from olmtool.rules.graph_directories.siblings import listing, siblings
 from olmtool.rules.subjects import PACKAGE, SUBMISSION, Submission
 from olmtool.upgrade.covering import covers

@@ -8,7 +8,8 @@ from olmtool.bundle.properties import MAX_OPENSHIFT_VERSION, max_openshift_prope
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault
-from olmtool.rules.graph.wording import channels_text, series
+from olmtool.core.wording import series
+from olmtool.rules.graph.wording import channels_text
 from olmtool.rules.subjects import GRAPH
 from olmtool.upgrade.analysis import Upgrades
 from olmtool.upgrade.from_directory import openshift_versions, opm_order
