@@ -28,10 +28,10 @@ class CatalogBundle:
 
     def properties(self, *types: str) -> list[Node]:
         """The values of the properties of these types."""
-        return [item["value"] for kind, item in self._typed_properties if kind in types]
+        return [item["value"] for kind, item in self.typed_properties if kind in types]
 
     @cached_property
-    def _typed_properties(self) -> list[tuple[str, Node]]:
+    def typed_properties(self) -> list[tuple[str, Node]]:
         return [(item["type"].text, item) for item in self.node["properties"]]
 
     @cached_property

@@ -98,6 +98,8 @@ def decode_property(type: str, value: Node) -> Decoded:
 
 def _strictly(decoded: Decoded) -> Decoded:
     """opm turns a catalog into JSON first, so no number is ever taken for a string."""
+    if not decoded.departures:
+        return decoded
     departures = (
         found._replace(problem=Problem.WRONG_TYPE) if found.problem is Problem.NON_STRING else found
         for found in decoded.departures

@@ -27,7 +27,7 @@ class GoFlagsCommand(Command):
                 given = value if equals else next(remaining, None)
                 respelt += [name] if given is None else [name, given]
             elif not equals or _is_true(name, value):
-                respelt.append(name)
+                respelt.append(max(option.opts, key=len))  # for `-q`, click would load difflib
             else:
                 respelt += option.secondary_opts[:1]
         return super().parse_args(ctx, respelt)

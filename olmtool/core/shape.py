@@ -173,7 +173,7 @@ class Decoded(NamedTuple):
 def decode(node: Node, shape: Shape) -> Decoded:
     walk = _Walk(node)
     value = walk.visit(node.value, shape, node.path)
-    return Decoded(node.with_value(value), tuple(walk.departures))
+    return Decoded(node if value is node.value else node.with_value(value), tuple(walk.departures))
 
 
 _FITTING = IdentityMemo[Shape](200_000)

@@ -8,7 +8,6 @@ from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.document import Node
 from olmtool.core.findings import Finding, Severity, Skipped
 from olmtool.core.rule import RuleSet, Skip
-from olmtool.rules.registry import rule_named
 from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import (
     BUNDLE,
@@ -90,6 +89,7 @@ def run_rules(
                 outcome.affects,
                 outcome.breaks,
                 outcome.may_break,
+                rule.yields_to,
             )
 
 
@@ -106,10 +106,9 @@ def in_order(outcomes: Iterable[Outcome]) -> tuple[tuple[Finding, ...], tuple[Sk
     reported = {(f.rule, f.location.path, f.severity) for f in findings.values()}
 
     def is_echo(finding: Finding) -> bool:
-        winners = rule_named(finding.rule).yields_to
         return any(
             (winner, finding.location.path, severity) in reported
-            for winner in winners
+            for winner in finding.yields_to
             for severity in Severity
             if severity.at_least(finding.severity)
         )

@@ -99,9 +99,11 @@ ONLINE: RuleSet[OnlineOperator] = RuleSet("online")
 SUBMISSION: RuleSet[Submission] = RuleSet(
     "pipeline", *(f"graph_directories.{name}" for name in ("hub_checks", "modes", "release_edges"))
 )
-PACKAGE: RuleSet[PackageDirectory] = RuleSet("pipeline", "graph_directories")
+PACKAGE: RuleSet[PackageDirectory] = RuleSet("pipeline", "graph_directories.modes")
 CATALOG: RuleSet[Shelf] = RuleSet("catalog")
-GRAPH: RuleSet["Upgrades"] = RuleSet("graph", "graph_directories", "versioning")
+GRAPH: RuleSet["Upgrades"] = RuleSet(
+    "graph", "graph_directories.openshift", "graph_directories.pruning", "versioning"
+)
 HOP: RuleSet["Transition"] = RuleSet("upgrade")
 """Both bundles have a CSV."""
 CRD_HOP: RuleSet["Transition"] = RuleSet("crd_changes", "upgrade")

@@ -10,12 +10,15 @@ from typing import Any
 from olmtool.core.memo import forget_with_the_rest
 from olmtool.core.yaml.scalars import Scalar
 
-SMALLEST_BLOCK = 200
-"""In characters. A block is looked up by its first so many."""
+OPENING = 64
+"""A block is looked up by so many characters, and the indentation of a few lines on top.
+
+A shorter block is read sooner than it is found.
+"""
 
 _LOOKAHEAD = 2
 """The reader sees this much past a block, to tell a `- ` that continues it from a key."""
-_ENDING = 100
+_ENDING = 64
 _MOST_LOOKALIKES = 8
 _MOST_CHARACTERS = 48 * 1024 * 1024
 

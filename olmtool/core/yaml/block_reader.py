@@ -11,7 +11,7 @@ import re
 from typing import Any, NamedTuple
 
 from olmtool.core.limits import MAX_NESTING
-from olmtool.core.yaml.block_memo import MEMO, SMALLEST_BLOCK
+from olmtool.core.yaml.block_memo import MEMO, OPENING
 from olmtool.core.yaml.block_scalars import Unusual, block_text, plain_line, plain_lines, quoted
 from olmtool.core.yaml.scalars import scalar_text
 
@@ -88,10 +88,11 @@ class BlockReader:
     def collection(self, depth: int) -> Any:
         """The mapping or list that starts here; None if neither does.
 
-        This is most of the time that reading takes, so the usual entries are read in line.
+        This is most of the time that reading takes, so a mapping is read in line.
         """
         text, start, indent = self.text, self.at, self.indent
-        opening = text[start : start + SMALLEST_BLOCK], indent, depth
+        opened = start + OPENING + 4 * indent
+        opening = text[start:opened], indent, depth
         if opening in MEMO.blocks and (known := MEMO.find(opening, text, start)):
             value, self.at, self.indent = known
             return value
@@ -99,9 +100,7 @@ class BlockReader:
         if depth >= MAX_NESTING:
             raise Unusual
         if text[start] == "-" and text[start + 1] in " \n":
-            value = []
-            while self.indent == indent and (item := match_item(text, self.at)):
-                value.append(self.value(item, indent, depth))
+            value = self._list(indent, depth)
         else:
             value, keys, scalars = {}, MEMO.keys, MEMO.scalars
             while self.indent == indent:
@@ -119,9 +118,19 @@ class BlockReader:
                     value[key] = self.collection(depth) or self._lone_scalar(indent, depth)
                 else:
                     value[key] = self.value(entry, indent, depth)
-        if self.at - start >= SMALLEST_BLOCK and self.indent <= indent:  # else, at a stray line
+        if self.at >= opened and self.indent <= indent:  # else, at a stray line
             MEMO.add(opening, text, start, (value, self.at, self.indent))
         return value
+
+    def _list(self, indent: int, depth: int) -> list[Any]:
+        items, scalars = [], MEMO.scalars
+        while self.indent == indent and (item := match_item(self.text, self.at)):
+            if item[2] in scalars and len(item[3]) <= indent:
+                items.append(scalars[item[2]])
+                self.at, self.indent = item.end(), len(item[3])
+            else:
+                items.append(self.value(item, indent, depth))
+        return items
 
     def value(self, line: re.Match[str], indent: int, depth: int) -> Any:
         """What follows the key or the dash of a line, in a collection with this indentation."""
@@ -154,7 +163,9 @@ class BlockReader:
         first = typed[0]
         if first in "\"'":
             value, end = quoted(self.text, start)
-            if end != start + len(typed):
+            if end == start + len(typed):
+                MEMO.scalars[typed] = value
+            else:
                 self._skip_gap(end)
             return value
         if first in "[{":

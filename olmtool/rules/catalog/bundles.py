@@ -25,19 +25,22 @@ def property_invalid(shelf: Shelf) -> Iterator[Fault | Skip]:
     OLM cannot resolve it, so the bundle is never installed.
     """
     unread = unread_in(shelf.catalog)
+    sound: set[int] = set()  # a property that releases repeat is read as one object
     for bundle in shelf.catalog.bundles:
-        for item in bundle.node["properties"]:
+        for kind, item in bundle.typed_properties:
             if skip := unread.field(item):
                 yield skip
-                continue
-            for outcome in _property_outcomes(item):
-                if isinstance(outcome, Fault):
-                    outcome = outcome._replace(bundle=bundle.name or None)
-                yield outcome
+            elif id(item.value) not in sound:
+                outcomes = list(_property_outcomes(kind, item))
+                if not outcomes:
+                    sound.add(id(item.value))
+                for outcome in outcomes:
+                    if isinstance(outcome, Fault):
+                        outcome = outcome._replace(bundle=bundle.name or None)
+                    yield outcome
 
 
-def _property_outcomes(item: Node) -> Iterator[Fault | Skip]:
-    kind = item["type"].text
+def _property_outcomes(kind: str, item: Node) -> Iterator[Fault | Skip]:
     decoded = decode_property(kind, item["value"])
     if "value" not in item:
         yield fatal(f"the property `{kind}` has no value", item, "give it a `type` and a `value`")
@@ -57,8 +60,8 @@ def _property_outcomes(item: Node) -> Iterator[Fault | Skip]:
 def _unread_identity(shelf: Shelf, bundle: CatalogBundle) -> Skip | None:
     """A skip if another rule refuses what may be the bundle's `olm.package` property."""
     properties = bundle.node["properties"]
-    items = [item for item in properties if item["type"].text == PACKAGE_SCHEMA]
-    if any(any(_property_outcomes(item)) for item in items):
+    items = [item for kind, item in bundle.typed_properties if kind == PACKAGE_SCHEMA]
+    if any(any(_property_outcomes(PACKAGE_SCHEMA, item)) for item in items):
         return Skip(f"the `olm.package` of {bundle.name} in {properties.file.path} is malformed")
     return unread_in(shelf.catalog).field(*items or [properties])
 

@@ -23,7 +23,7 @@ from olmtool.rules.subjects import CATALOG, Shelf
 
 _SEPARATOR = re.compile(r"---(?<![^\n]---)(.*)\n?")  # a leading `^` is far slower
 _NOTHING = re.compile(r"(?:---)?(?:\s|#.*|null|~|\.\.\.)*+")
-_ANCHOR = re.compile(r" &[\w-]+\s")
+_ANCHOR = re.compile(r"&(?<= &)[\w-]+\s")
 
 
 class _Piece(NamedTuple):
