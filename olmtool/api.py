@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from olmtool.actions import validate as validate_action
 from olmtool.actions.bundle_options import BundleOptions
-from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.check import validate as validate_action
+from olmtool.actions.check.options import CheckOptions
 from olmtool.actions.diff import compare as diff_action
 from olmtool.actions.generate import bundle as generate_action
 from olmtool.core.config import load_config
@@ -59,6 +59,7 @@ def validate(
     baseline: _Path | None = None,
     online: bool = False,
     jobs: int = 1,
+    no_cache: bool = False,
     config: _Path | None = None,
     variant: str | None = None,
 ) -> Report:
@@ -66,7 +67,7 @@ def validate(
     if jobs < 1:
         raise UsageError(f"jobs is {jobs}", "give 1 or more")
     options = _check_options(targets, kube_version, select, ignore, fail_on, baseline)
-    options = options._replace(against=_one(against), online=online, jobs=jobs)
+    options = options._replace(against=_one(against), online=online, jobs=jobs, no_cache=no_cache)
     with _expected_failures():
         return validate_action.validate(_many(sources), options, load_config(_one(config), variant))
 

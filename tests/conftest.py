@@ -14,7 +14,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=1000 if os.environ.get("OLMTOOL_TEST_FULL") == "1" else 50,
+    max_examples=1000 if outside.FULL else 50,
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")

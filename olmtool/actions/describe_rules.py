@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from olmtool.actions.check_options import CheckOptions, make_platform
+from olmtool.actions.check.options import CheckOptions, make_platform
 from olmtool.core.config import Config
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import UsageError, closest

@@ -6,7 +6,8 @@ from itertools import islice
 from olmtool.core.document import Node
 from olmtool.core.location import Location
 from olmtool.core.memo import remembered
-from olmtool.core.yaml.positions import Position, json_positions
+from olmtool.core.yaml.json_positions import json_positions
+from olmtool.core.yaml.positions import Position
 from olmtool.core.yaml.reader import KeyPath
 
 _WORD = re.compile(r"(?<!\\)[A-Za-z0-9_][A-Za-z0-9_./-]*")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import click
 
-from olmtool.actions.check_options import CheckOptions
-from olmtool.actions.optional_validators import VALIDATORS, OptionalValidator, validate_with
+from olmtool.actions.check.optional_validators import VALIDATORS, OptionalValidator, validate_with
+from olmtool.actions.check.options import CheckOptions
 from olmtool.cli.common import COULD_NOT_RUN, FINDINGS, is_verbose, note, verbose_report_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.go_flags import GoFlagsCommand

@@ -87,8 +87,8 @@ def graph(
 
 def _as_html(source: str, views: list[GraphView]) -> str:
     """Hops are coloured by verdict, so this format alone runs the rules, which load slowly."""
-    from olmtool.actions.check_options import CheckOptions
-    from olmtool.actions.validate import validate
+    from olmtool.actions.check.options import CheckOptions
+    from olmtool.actions.check.validate import validate
     from olmtool.core.config import load_config
     from olmtool.report.html import format_html, narrowed_to
 

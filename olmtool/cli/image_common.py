@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.check.options import CheckOptions
 from olmtool.actions.image.build import Built
 from olmtool.actions.image.options import ImageOptions, image_names, parse_labels, parse_platforms
 from olmtool.actions.image.pull import Kind, pull_image

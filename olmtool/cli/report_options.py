@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from olmtool.actions.bundle_options import Settings
-from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.check.options import CheckOptions
 from olmtool.cli.common import (
     COMMA_LIST,
     FINDINGS,

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from olmtool.actions import validate as action
+from olmtool.actions.check import validate as action
 from olmtool.cli.common import Command
 from olmtool.cli.progress import progress_bar
 from olmtool.cli.registry_options import registry_options

@@ -10,7 +10,8 @@ from weakref import WeakValueDictionary
 
 from olmtool.core.secrets import SecretLines
 from olmtool.core.yaml.block_positions import block_positions
-from olmtool.core.yaml.positions import Position, json_positions
+from olmtool.core.yaml.json_positions import json_positions
+from olmtool.core.yaml.positions import Position
 from olmtool.core.yaml.reader import Parsed, ParseError, decode, parse
 
 _CHUNK = 4096

@@ -38,6 +38,10 @@ class Aspect(StrEnum):
     """Do users' resources stay valid and whole?"""
 
 
+REFUSED = frozenset({Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1})
+"""What the API server refuses stops both OLMs too."""
+
+
 class Answer(StrEnum):
     YES = "yes"
     NO = "no"

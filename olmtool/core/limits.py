@@ -24,6 +24,9 @@ CHARACTERS_PER_ALIASED_VALUE = 32
 MAX_LAYER_BYTES = 8 * 1024 * 1024 * 1024
 """One layer of an image, unpacked. It is streamed, so this bounds time rather than memory."""
 
+MAX_LAYER_EXPANSION = 200
+"""Unpacked bytes for each packed one, beyond the first `MAX_FILE_BYTES`."""
+
 MAX_LAYER_ENTRIES = 500_000
 
 MAX_UNPACKED_BYTES = 1024 * 1024 * 1024

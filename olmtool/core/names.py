@@ -1,4 +1,4 @@
-"""The syntax of names in Kubernetes."""
+"""The syntax of names in Kubernetes, and of its base64."""
 
 import re
 
@@ -29,3 +29,9 @@ def is_qualified_name(text: str) -> bool:
     """The key of a label or an annotation: an optional `subdomain/`, then a name."""
     prefix, slash, name = text.rpartition("/")
     return bool(name) and is_label_value(name) and (not slash or is_subdomain(prefix))
+
+
+def is_base64(text: str) -> bool:
+    """With its padding, and with no line breaks."""
+    groups = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
+    return re.fullmatch(groups, text) is not None

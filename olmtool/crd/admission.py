@@ -218,9 +218,7 @@ def _through_storage(crd: Crd, version: CrdVersion, resource: Resource) -> Prune
         return (
             Pruned(resource, ()) if is_whole or not has_default else _decode(crd, version, resource)
         )
-    if crd.spec["conversion"]["strategy"].text == "Webhook" or not (
-        _prunes(crd) and version.schema
-    ):
+    if crd.has_webhook or not (_prunes(crd) and version.schema):
         return Pruned(resource, ())
     stored, lost = _decode(crd, storage, resource)
     return Pruned(prune(version.schema.mapping, stored, is_resource=True).value, lost)

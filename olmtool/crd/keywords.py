@@ -8,6 +8,7 @@ from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.formats import is_enforced, is_formatted
 from olmtool.crd.patterns import is_too_costly, matches
 from olmtool.crd.values import (
+    COMBINATORS,
     INT_OR_STRING,
     LIST_TYPE,
     VALIDATIONS,
@@ -18,6 +19,7 @@ from olmtool.crd.values import (
     identity,
     mapping,
     names,
+    number,
     sequence,
     show,
 )
@@ -35,7 +37,7 @@ _SIZES: dict[type, tuple[str, str, str]] = {
     list: ("minItems", "maxItems", "item"),
     dict: ("minProperties", "maxProperties", "field"),
 }
-_COMBINATORS = frozenset(("allOf", "anyOf", "oneOf", "not"))
+_COMBINATORS = frozenset(COMBINATORS)
 _PLAIN_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean"}
 _UNDEMANDING = frozenset(
     ("type", "description", "default", "properties", "items", "required", LIST_TYPE, VALIDATIONS)
@@ -118,15 +120,10 @@ def _is_listed(value: Any, allowed: list[Any]) -> bool:
     )
 
 
-def _number(schema: Schema, keyword: str) -> float | None:
-    limit: Any = schema.get(keyword)
-    return limit if type(limit) is int or (type(limit) is float and math.isfinite(limit)) else None
-
-
 def _size_violations(schema: Schema, value: Any, path: KeyPath) -> Iterator[Violation]:
     least, most, unit = _SIZES[type(value)]
     for keyword, word, sign in ((least, "least", -1), (most, "most", 1)):
-        if (limit := _number(schema, keyword)) is not None and (len(value) - limit) * sign > 0:
+        if (limit := number(schema, keyword)) is not None and (len(value) - limit) * sign > 0:
             amount = f"{limit} {unit}{'' if limit == 1 else 's'}"
             yield Violation(path, keyword, f"must have at {word} {amount}, but has {len(value)}")
 
@@ -150,12 +147,12 @@ def _number_violations(schema: Schema, value: float, path: KeyPath) -> Iterator[
         ("minimum", "exclusiveMinimum", -1, "at least", "more than"),
         ("maximum", "exclusiveMaximum", 1, "at most", "less than"),
     ):
-        if (limit := _number(schema, keyword)) is not None:
+        if (limit := number(schema, keyword)) is not None:
             excess, exclusive = (value - cut(limit)) * sign, schema.get(flag) is True
             if excess > 0 or (exclusive and excess == 0):
                 message = f"must be {open if exclusive else closed} {limit}, but is {value}"
                 yield Violation(path, keyword, message)
-    factor = _number(schema, "multipleOf")
+    factor = number(schema, "multipleOf")
     if factor is not None and not _is_multiple(value, cut(factor)):
         yield Violation(path, "multipleOf", f"must be a multiple of {factor}, but is {value}")
 

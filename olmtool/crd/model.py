@@ -124,6 +124,11 @@ class Crd:
         return Gvk(self.group, version.name, self.kind)
 
     @property
+    def has_webhook(self) -> bool:
+        """Of its own: a CSV can give it one too."""
+        return self.spec["conversion"]["strategy"].text == "Webhook"
+
+    @property
     def conversion_client_config(self) -> Node:
         conversion = self.spec["conversion"]
         if self.is_v1beta1:

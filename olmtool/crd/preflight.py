@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 
 from olmtool.core.document import Node
 from olmtool.crd.model import Crd, CrdVersion
+from olmtool.crd.values import BRANCH_LISTS, DOCUMENTATION, MAP_TYPE
 
 _Path = tuple[str, ...]
 
 _MINIMUMS = ("minimum", "minLength", "minItems", "minProperties")
 _MAXIMUMS = ("maximum", "maxLength", "maxItems", "maxProperties")
 _FROZEN = ("type", "default", "pattern", "nullable")
-_BRANCHES = ("allOf", "anyOf", "oneOf")
-_PROSE = ("description", "title", "example", "externalDocs")
 _UNHANDLED = (
     *("format", "title", "example", "externalDocs", "id", "$schema", "$ref", "uniqueItems"),
     *("exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
@@ -28,7 +27,7 @@ _UNHANDLED = (
     "x-kubernetes-int-or-string",
     "x-kubernetes-list-map-keys",
     "x-kubernetes-list-type",
-    "x-kubernetes-map-type",
+    MAP_TYPE,
     "x-kubernetes-preserve-unknown-fields",
     "x-kubernetes-validations",
 )
@@ -85,7 +84,7 @@ def objections(
             for found in _topmost(_differences(before.schema.mapping, version.schema)):
                 check = found.check or "existingFieldRemoval"
                 yield Objection(check, f"in {version.name}, {found}", found.at)
-    if not by_webhook and new.spec["conversion"]["strategy"].text != "Webhook":
+    if not by_webhook and not new.has_webhook:
         yield from _between_served(old, new)
 
 
@@ -128,7 +127,7 @@ def _topmost(differences: Iterable[_Difference]) -> Iterator[_Difference]:
             continue
         if found.is_gone:
             covered.add(path)
-        elif found.keyword in (*_BRANCHES, "not", "additionalProperties"):
+        elif found.keyword in (*BRANCH_LISTS, "not", "additionalProperties"):
             covered.add((*path, found.keyword))
         yield found
 
@@ -152,7 +151,7 @@ def _differences(old: dict[str, Any], new: Node, path: _Path = ()) -> Iterator[_
     for keyword in ("items", "additionalProperties", "not"):
         if isinstance(old.get(keyword), dict):
             yield from _differences(old[keyword], new[keyword], (*path, keyword))
-    for keyword in _BRANCHES:
+    for keyword in BRANCH_LISTS:
         for index, child in enumerate(old.get(keyword) or ()):
             yield from _differences(
                 child or {}, new[keyword][index], (*path, f"{keyword}[{index}]")
@@ -178,7 +177,7 @@ def _refusal(keyword: str, old: Any, new: Any) -> str:
 
 
 def _branch_set(branches: list[dict[str, Any]] | None) -> set[str]:
-    return {_json({k: v for k, v in b.items() if k not in _PROSE}) for b in branches or ()}
+    return {_json({k: v for k, v in b.items() if k not in DOCUMENTATION}) for b in branches or ()}
 
 
 def _setting(schema: dict[str, Any], keyword: str) -> Any:
@@ -186,7 +185,7 @@ def _setting(schema: dict[str, Any], keyword: str) -> Any:
     value = schema.get(keyword)
     if value is None or not (value or keyword in _ZERO_COUNTS):
         return None
-    if keyword in _BRANCHES:
+    if keyword in BRANCH_LISTS:
         return [_decoded(branch or {}) for branch in value]
     if keyword == "properties":
         return {name: _decoded(child or {}) for name, child in value.items()}

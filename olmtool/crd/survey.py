@@ -11,17 +11,19 @@ from typing import Any, NamedTuple
 from olmtool.core.memo import IdentityMemo
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.values import (
+    BRANCH_LISTS,
+    COMBINATORS,
     EMBEDDED,
+    INT_OR_STRING_BRANCHES,
     LIST_MAP_KEYS,
     LIST_TYPE,
+    MAP_TYPE,
     PRESERVE_UNKNOWN,
     VALIDATIONS,
     Schema,
 )
 
-MAP_TYPE = "x-kubernetes-map-type"
 TYPES = ("string", "integer", "number", "boolean", "array", "object")
-COMBINATORS = ("allOf", "anyOf", "oneOf", "not")
 RESOURCE_HEADER = {"apiVersion": "string", "kind": "string", "metadata": "object"}
 """The fields that every resource has, with their types."""
 
@@ -38,7 +40,6 @@ _SET_WHEN_EMPTY = frozenset(
     | {"minProperties", "maxProperties", LIST_TYPE, MAP_TYPE}
 )
 _NOTES = ("example", "externalDocs")
-_INTEGER_OR_STRING = [{"type": "integer"}, {"type": "string"}]
 
 
 class Site(NamedTuple):
@@ -102,7 +103,7 @@ class Site(NamedTuple):
         for keyword in ("items", "not"):
             if type(schema := self.schema.get(keyword)) is dict:
                 yield Site(schema, self, keyword)
-        for keyword in ("allOf", "anyOf", "oneOf"):
+        for keyword in BRANCH_LISTS:
             for index, schema in enumerate(self.schema.get(keyword) or ()):
                 yield Site(schema or {}, self, keyword, index)
 
@@ -158,7 +159,9 @@ class Survey:
         for keyword, value in site.schema.items():
             if keyword not in _PLAIN_PARENT and value is not None:
                 self._by_keyword[keyword].append(site)
-                if keyword in COMBINATORS and (keyword != "anyOf" or value != _INTEGER_OR_STRING):
+                if keyword in COMBINATORS and (
+                    keyword != "anyOf" or value != INT_OR_STRING_BRANCHES
+                ):
                     has_branches = True
         if has_branches:
             for child in site.children():
@@ -209,7 +212,7 @@ def _spells_int_or_string(branch: Site) -> bool:
     holder = branch.parent
     if holder is None or branch.keyword != "anyOf":
         return False
-    if [_said_in_branch(other or {}) for other in holder.schema["anyOf"]] != _INTEGER_OR_STRING:
+    if [_said_in_branch(other or {}) for other in holder.schema["anyOf"]] != INT_OR_STRING_BRANCHES:
         return False
     if holder.parent and (holder.keyword, holder.step) == ("allOf", 0):
         holder = holder.parent

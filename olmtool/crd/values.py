@@ -4,6 +4,7 @@ Any part of a schema may have the wrong type. Such a part reads as absent.
 """
 
 import json
+import math
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -17,6 +18,12 @@ LIST_MAP_KEYS = "x-kubernetes-list-map-keys"
 LIST_TYPE = "x-kubernetes-list-type"
 PRESERVE_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
 VALIDATIONS = "x-kubernetes-validations"
+MAP_TYPE = "x-kubernetes-map-type"
+
+BRANCH_LISTS = ("allOf", "anyOf", "oneOf")
+COMBINATORS = (*BRANCH_LISTS, "not")
+DOCUMENTATION = ("description", "title", "example", "externalDocs")
+INT_OR_STRING_BRANCHES = [{"type": "integer"}, {"type": "string"}]
 
 RESOURCE_FIELDS = ("apiVersion", "kind", "metadata")
 """What a resource has, whether or not its schema says so."""
@@ -72,6 +79,12 @@ def sequence(value: Any) -> list[Any]:
 
 def names(value: Any) -> list[str]:
     return [item for item in sequence(value) if type(item) is str]
+
+
+def number(schema: Schema, keyword: str) -> float | None:
+    """The value of a keyword, if it is a usable one."""
+    value: Any = schema.get(keyword)
+    return value if type(value) is int or (type(value) is float and math.isfinite(value)) else None
 
 
 def child_schema(schema: Schema, step: str | int) -> Schema | None:

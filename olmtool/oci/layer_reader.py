@@ -42,7 +42,7 @@ def read_layer(layer: Blob, visit: Visitor) -> None:
         faults += (zstandard.ZstdError,)
     try:
         if start:
-            _read_tar(_Metered(stream, name), visit)
+            _read_tar(_Metered(stream, name, layer.descriptor.size), visit)
     except faults as error:
         deque(chunks, maxlen=0)  # a wrong digest is the better explanation
         raise ImageError(f"{name} is not a valid tar archive: {error}", CHECK_IMAGE) from None
@@ -63,7 +63,7 @@ def _read_tar(stream: "_Metered", visit: Visitor) -> None:
             stream.allow(member.offset_data + member.size)
             visit(member, lambda: cast(IO[bytes], tar.extractfile(member)).read())
             cast(Any, tar).members.clear()  # tarfile would keep every header
-    stream.allow(limits.MAX_LAYER_BYTES)
+    stream.allow(stream.limit)
     while stream.read(_BUFFER_BYTES):
         pass
 
@@ -106,13 +106,16 @@ class _Chunks:
 class _Metered:
     """Bounds the headers too, since tarfile reads one of any length into memory."""
 
-    def __init__(self, stream: IO[bytes], name: str) -> None:
+    def __init__(self, stream: IO[bytes], name: str, packed_size: int) -> None:
         self._stream, self._name = stream, name
+        # A small layer that expands without end is refused long before a large one would be.
+        by_size = limits.MAX_FILE_BYTES + limits.MAX_LAYER_EXPANSION * packed_size
+        self.limit = min(by_size, limits.MAX_LAYER_BYTES)
         self._position = self._allowed = 0
 
     def allow(self, position: int) -> None:
-        if position > limits.MAX_LAYER_BYTES:
-            message = f"{self._name} unpacks to more than {limits.MAX_LAYER_BYTES >> 20} MiB"
+        if position > self.limit:
+            message = f"{self._name} unpacks to more than {self.limit >> 20} MiB"
             raise ImageError(message, CHECK_IMAGE)
         self._allowed = position
 

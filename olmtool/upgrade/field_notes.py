@@ -5,9 +5,18 @@ from typing import Any
 
 from olmtool.core.findings import Area, Change, Edit
 from olmtool.crd.changes import Each, FieldPath, field_text
-from olmtool.crd.values import INT_OR_STRING, Schema, identity, mapping, names, sequence, show
+from olmtool.crd.values import (
+    DOCUMENTATION,
+    INT_OR_STRING,
+    Schema,
+    identity,
+    mapping,
+    names,
+    sequence,
+    show,
+)
 
-_PROSE = {"description", "title", "example", "externalDocs"}
+_PROSE = set(DOCUMENTATION)
 _TOLD_BY_THE_CHILDREN = {"properties", "items", "required"}
 
 

@@ -61,9 +61,9 @@ def _gate(
     stored: Resource, version: str, old: Crd, new: Crd, by_webhook: bool
 ) -> Iterator[Violation]:
     """OLM v0 lists the resources in each version that both CRDs serve, and only validates."""
-    if new.spec["conversion"]["strategy"].text == "Webhook":
+    if new.has_webhook:
         return
-    old_converts = old.spec["conversion"]["strategy"].text == "Webhook"
+    old_converts = old.has_webhook
     for name in (name for name in _served(old) if name in _served(new)):
         if name == version or not (old_converts or by_webhook):
             listed = read(old, name, {**stored, "apiVersion": f"{old.group}/{name}"})

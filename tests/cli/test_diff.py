@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.check.options import CheckOptions
 from olmtool.actions.diff.compare import diff
 from olmtool.actions.witness_files import write_witnesses
 from olmtool.core.config import load_config

@@ -167,3 +167,10 @@ def test_rewriting_operator_sdk_output_changes_no_byte():
 def test_only_the_document_of_a_secret_loses_its_excerpts():
     file = read("kind: Role\n---\nkind: Secret\ndata:\n  a: b\n---\nkind: Role\n")
     assert [line for line in range(1, 8) if file.at(line).source_line] == [1, 6, 7]
+
+
+def test_every_line_of_a_long_file_can_be_quoted():
+    lines = ["#" * (number * 37 % 5000) for number in range(300)]
+    file = SourceFile("f.yaml", "\r\n".join(lines).encode())
+
+    assert [file.at(number).source_line for number in range(1, 302)] == [*lines, None]

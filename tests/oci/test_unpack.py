@@ -91,6 +91,15 @@ def test_limits(monkeypatch, limit, value, entries):
         read(entries)
 
 
+def test_a_small_layer_may_not_expand_without_end(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 2**20)
+    zeros = tar_of({f"other/{number}": bytes(2**19) for number in range(8)})
+
+    assert read_blob(Blob.of(OCI.layer_type, zeros)) == {}
+    with pytest.raises(ImageError, match="unpacks to more than 1 MiB"):
+        read_blob(Blob.of(OCI.layer_type, gzip.compress(zeros)))
+
+
 @pytest.mark.parametrize("compress", [bytes, gzip.compress, zstandard.compress])
 def test_compression_in_several_frames_and_tiny_chunks(compress):
     content = compress(TAR[:700]) + compress(TAR[700:])

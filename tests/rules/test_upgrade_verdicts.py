@@ -1,6 +1,9 @@
+import gc
+
 import pytest
 
 from olmtool.core.findings import Finding
+from olmtool.core.memo import forget_all
 from olmtool.rules.hops import check_hop, judge_hop
 from olmtool.rules.selection import Selection
 from olmtool.upgrade.transition import CrdHistory
@@ -51,9 +54,11 @@ def test_the_preflight_sees_versions_that_earlier_releases_stored():
 
 
 def test_a_crd_that_is_the_same_at_both_ends_is_not_parsed():
+    forget_all()
+    gc.collect()  # another test's file with the same bytes would be parsed already
     transition = transition_of(after(hops.right("pods", "get")))
     check_hop(transition, Selection(select=["upgrade", hops.PREFLIGHT]))
 
     for bundle in (transition.old, transition.new):
-        parsed = [file.path for file in bundle.manifest_files if "documents" in vars(file)]
+        parsed = [file.path for file in bundle.manifest_files if file.shared.is_parsed]
         assert parsed and f"bundle/{CRD_FILE}" not in parsed

@@ -8,7 +8,7 @@ from olmtool.crd.witness.drafts import Drafter
 
 def installable(crd, version, group):
     """A v1 CRD in `group`, with only what decides the fate of a resource of the version."""
-    converts = crd.spec["conversion"]["strategy"].text == "Webhook"  # No webhook runs here.
+    converts = crd.has_webhook  # No webhook runs here.
     needed = [v for v in crd.versions if v.name == version or (v.storage and not converts)]
     versions = [
         {

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from olmtool.actions.check_options import BUNDLE_LOADING_RULES, CheckOptions, read_migrations
+from olmtool.actions.check.options import BUNDLE_LOADING_RULES, CheckOptions, read_migrations
+from olmtool.actions.check.reporting import Reporting
 from olmtool.actions.diff.inputs import CrdFile, open_sides, read_resources
 from olmtool.actions.diff.resources import check_resources
-from olmtool.actions.reporting import Reporting
 from olmtool.bundle.model import Bundle
 from olmtool.core.config import Config
 from olmtool.core.errors import InputError
 from olmtool.core.findings import (
+    REFUSED,
     Answer,
     Aspect,
     Finding,
@@ -29,8 +30,6 @@ from olmtool.rules.selection import Selection
 from olmtool.rules.subjects import BUNDLE, CRD, CRD_HOP, HOP, JUDGED_HOP, RESOURCE
 from olmtool.upgrade.notes import release_notes
 from olmtool.upgrade.transition import Transition
-
-_REFUSED_BY_THE_SERVER = frozenset({Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1})
 
 
 def diff(
@@ -54,7 +53,7 @@ def diff(
     if resources:
         found, tally = check_resources(existing, transition)
         further += found
-    in_doubt = Aspect if unloaded else () if surely_valid else _REFUSED_BY_THE_SERVER
+    in_doubt = Aspect if unloaded else () if surely_valid else REFUSED
     answers = _amended(answers, further, set(in_doubt))
     outcomes += (_as_selected(o, hop, selection) for o in further if o.rule in selection.ids)
 
@@ -121,7 +120,7 @@ def _unchanged_but_doubtful(transition: Transition) -> Iterator[Skipped]:
 
 def _with_consequences(outcome: Outcome) -> Outcome:
     if isinstance(outcome, Finding) and outcome.severity is Severity.ERROR:
-        return outcome._replace(breaks=_REFUSED_BY_THE_SERVER)
+        return outcome._replace(breaks=REFUSED)
     return outcome
 
 

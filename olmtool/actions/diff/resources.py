@@ -31,10 +31,7 @@ def check_resources(
             unmatched.append((f"{gvk} {_name(node)}", node["kind"].location))
             continue
         crd, title = successors.get(served[gvk].name), f"{gvk.kind} {_name(node)}"
-        by_webhook = crd is not None and (
-            crd.spec["conversion"]["strategy"].text == "Webhook"
-            or crd.name in converted_by_csv(new)
-        )
+        by_webhook = crd is not None and (crd.has_webhook or crd.name in converted_by_csv(new))
         subject = ExistingResource(node, title, gvk.version, served[gvk], crd, by_webhook)
         try:
             found = list(

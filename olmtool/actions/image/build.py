@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from olmtool.actions.bundle_options import Settings
-from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.check.options import CheckOptions
+from olmtool.actions.check.validate import validate
 from olmtool.actions.image.options import ImageOptions, fetch_image
-from olmtool.actions.validate import validate
 from olmtool.bundle.image import bundle_image
 from olmtool.catalog.image import catalog_image
 from olmtool.core.config import Config
@@ -93,7 +93,8 @@ def _as_served(report: Report, directory: str, config: Config) -> Report:
     found = report.findings
     if config.root.mapping:  # the settings may have hidden the finding
         no_settings = Config(SourceFile("", b"").root)
-        found = validate([directory], CheckOptions(select=[_EMPTY_DOCUMENT]), no_settings).findings
+        options = CheckOptions(select=[_EMPTY_DOCUMENT], no_cache=True)
+        found = validate([directory], options, no_settings).findings
     empty = [f._replace(severity=Severity.ERROR) for f in found if f.rule == _EMPTY_DOCUMENT]
     others = [finding for finding in report.findings if finding.rule != _EMPTY_DOCUMENT]
     return report._replace(findings=(*empty, *others))

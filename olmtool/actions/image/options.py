@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from olmtool.actions.check_options import CheckOptions
+from olmtool.actions.check.options import CheckOptions
 from olmtool.core.errors import UsageError
 from olmtool.core.image_reference import ImageReference, parse_image_reference
 from olmtool.oci.content import ImagePlatform

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from olmtool.actions.bundle_options import Settings
-from olmtool.actions.check_options import CheckOptions, read_migrations
-from olmtool.actions.checking import Bundles, Job, Piece, check_piece
-from olmtool.actions.reporting import Reporting
+from olmtool.actions.check.options import CheckOptions, read_migrations
+from olmtool.actions.check.pieces import Bundles, Job, Piece, check_piece
+from olmtool.actions.check.reporting import Reporting
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import Hub, PackageDirectory
 from olmtool.catalog.release_config import read_release_config

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from olmtool.actions.check_options import CheckOptions, make_selection, read_migrations
-from olmtool.actions.checking import Bundles, Job, Piece, check_piece
-from olmtool.actions.reporting import Reporting
+from olmtool.actions.check.options import CheckOptions, make_selection, read_migrations
+from olmtool.actions.check.pieces import Bundles, Job, Piece, check_piece
+from olmtool.actions.check.reporting import Reporting
 from olmtool.bundle.model import Bundle
 from olmtool.core.config import Config
 from olmtool.core.findings import Report, Severity, Skipped

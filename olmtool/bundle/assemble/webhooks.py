@@ -108,7 +108,7 @@ def _conversion(inputs: Inputs, workloads: list[Workload]) -> Iterator[Json]:
 
 def _converted_crds(inputs: Inputs) -> list[Crd]:
     crds = (Crd(manifest.node) for manifest in inputs.find(CRD_GROUP, CRD_KIND))
-    return [crd for crd in crds if crd.spec["conversion"]["strategy"].text == "Webhook"]
+    return [crd for crd in crds if crd.has_webhook]
 
 
 def _endpoint(inputs: Inputs, workloads: list[Workload], reference: Node) -> Json:

@@ -8,19 +8,13 @@ from collections.abc import Iterator, Mapping
 
 from olmtool.core.yaml.block_reader import BlockReader, BlockText, key_of, match_entry, match_item
 from olmtool.core.yaml.block_scalars import quoted
-from olmtool.core.yaml.positions import Position, Span
+from olmtool.core.yaml.positions import Position, Span, span_at
 
 
 def block_positions(source: BlockText, document: int) -> Position:
     """Of a document that is not empty."""
     start = source.starts[document]
-    return _collection(source, start, _span(source.text, start, 0, 0), None, 0)
-
-
-def _span(text: str, start: int, known: int, line_of_known: int, width: int = 1) -> Span:
-    """Lines are counted on from a known offset, so that a long file is counted through once."""
-    line = line_of_known + text.count("\n", known, start)
-    return Span(line, start - text.rfind("\n", 0, start) - 1, max(width, 1))
+    return _collection(source, start, span_at(source.text, start, 0, 0), None, 0)
 
 
 def _collection(
@@ -77,9 +71,9 @@ class _Children(Mapping[str | int, Position]):
         is_nested = reader.enter(line, indent)
         if not (is_nested or line[2]):  # no value at all
             after = line.end(1) + (key is not None)
-            return Position(_span(text, after, line.start(), number), key, "", {})
+            return Position(span_at(text, after, line.start(), number), key, "", {})
         start = reader.at
-        span = _span(text, start, line.start(), number)
+        span = span_at(text, start, line.start(), number)
         if is_nested and reader.collection(self._depth):
             return _collection(self._source, start, span, key, self._depth)
         return _leaf(text, start, span, key, reader.value(line, indent, self._depth))

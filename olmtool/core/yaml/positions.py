@@ -4,9 +4,7 @@ Reading keeps no positions. They come from a second pass, over only what somethi
 reported in.
 """
 
-import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from olmtool.core.yaml.reader import KeyPath
@@ -42,32 +40,7 @@ class Position(NamedTuple):
         return next((self.children[k] for k in self.children if str(k).lower() == wanted), None)
 
 
-_JSON_TOKEN = r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]|[^\s,:{}\[\]"]+'
-
-
-def json_positions(text: str, offset: int) -> Position:
-    """The positions of the JSON value at `offset`. libyaml refuses some valid JSON."""
-
-    def tokens() -> Iterator[tuple[str, Span]]:
-        line, line_start = text.count("\n", 0, offset), text.rfind("\n", 0, offset) + 1
-        for match in re.compile(_JSON_TOKEN).finditer(text, offset):
-            if match[0] == "\n":
-                line, line_start = line + 1, match.end()
-            else:
-                yield match[0], Span(line, match.start() - line_start, len(match[0]))
-
-    def read(token: str, span: Span, key_span: Span | None) -> Position:
-        children: dict[str | int, Position] = {}
-        if token not in ("{", "["):
-            return Position(span, key_span, token.strip('"'), children)
-        for inner, inner_span in stream:
-            if inner in ("}", "]"):
-                break
-            if token == "{":
-                children[json.loads(inner)] = read(*next(stream), inner_span)
-            else:
-                children[len(children)] = read(inner, inner_span, None)
-        return Position(span, key_span, None, children)
-
-    stream = tokens()
-    return read(*next(stream), None)
+def span_at(text: str, start: int, known: int, line_of_known: int, width: int = 1) -> Span:
+    """Lines are counted on from a known offset, so that a long file is counted through once."""
+    line = line_of_known + text.count("\n", known, start)
+    return Span(line, start - text.rfind("\n", 0, start) - 1, max(width, 1))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from olmtool.crd.changes import Effect, SchemaChange
-from olmtool.crd.compare.pair import Pair, accepts, has_default, number, properties, types
-from olmtool.crd.values import EMBEDDED, PRESERVE_UNKNOWN, Schema, names
+from olmtool.crd.compare.pair import Pair, accepts, has_default, properties, types
+from olmtool.crd.values import EMBEDDED, PRESERVE_UNKNOWN, Schema, names, number
 
 _RANGES = (("minimum", "exclusiveMinimum", -1), ("maximum", "exclusiveMaximum", 1))
 _SIZES = {

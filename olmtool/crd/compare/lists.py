@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from olmtool.crd.changes import Effect, SchemaChange
-from olmtool.crd.compare.pair import Pair, number, types
-from olmtool.crd.values import LIST_MAP_KEYS, LIST_TYPE, Schema, names
-
-MAP_TYPE = "x-kubernetes-map-type"
+from olmtool.crd.compare.pair import Pair, types
+from olmtool.crd.values import LIST_MAP_KEYS, LIST_TYPE, MAP_TYPE, Schema, names, number
 
 
 def list_type_changes(pair: Pair) -> Iterator[SchemaChange]:

@@ -7,11 +7,17 @@ from typing import Any
 
 from olmtool.crd.cel.text import split_literals, uses_old_self
 from olmtool.crd.changes import Effect, SchemaChange
-from olmtool.crd.compare.pair import INT_OR_STRING_BRANCHES, Pair, types
-from olmtool.crd.values import VALIDATIONS, Schema, identity, mapping, sequence
-
-COMBINATORS = ("allOf", "anyOf", "oneOf", "not")
-DOCUMENTATION = ("description", "title", "example", "externalDocs")
+from olmtool.crd.compare.pair import Pair, types
+from olmtool.crd.values import (
+    COMBINATORS,
+    DOCUMENTATION,
+    INT_OR_STRING_BRANCHES,
+    VALIDATIONS,
+    Schema,
+    identity,
+    mapping,
+    sequence,
+)
 
 
 def combinator_changes(pair: Pair) -> Iterator[SchemaChange]:

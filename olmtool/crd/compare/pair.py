@@ -1,16 +1,23 @@
 """One field's schema before and after, and what the old one says about its values."""
 
-import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.changes import Each, Effect, FieldPath, SchemaChange, field_text
 from olmtool.crd.keywords import keyword_violations
-from olmtool.crd.values import INT_OR_STRING, Schema, mapping, names, sequence, show
+from olmtool.crd.values import (
+    INT_OR_STRING,
+    INT_OR_STRING_BRANCHES,
+    Schema,
+    mapping,
+    names,
+    number,
+    sequence,
+    show,
+)
 
 ALL_TYPES = frozenset(("array", "boolean", "integer", "number", "object", "string"))
-INT_OR_STRING_BRANCHES = [{"type": "integer"}, {"type": "string"}]
 _MOST_LISTED_INTEGERS = 256
 
 
@@ -93,11 +100,6 @@ def properties(schema: Schema) -> dict[str, Any]:
 
 def has_default(schema: Any) -> bool:
     return mapping(schema).get("default") is not None
-
-
-def number(schema: Schema, keyword: str) -> float | None:
-    value: Any = schema.get(keyword)
-    return value if type(value) is int or (type(value) is float and math.isfinite(value)) else None
 
 
 def _every_value(schema: Schema) -> list[Any] | None:

@@ -9,11 +9,20 @@ from olmtool.crd.compare.pair import (
     Pair,
     accepts,
     has_default,
-    number,
     properties,
     types,
 )
-from olmtool.crd.values import EMBEDDED, RESOURCE_FIELDS, identity, mapping, names, sequence, show
+from olmtool.crd.values import (
+    COMBINATORS,
+    EMBEDDED,
+    RESOURCE_FIELDS,
+    identity,
+    mapping,
+    names,
+    number,
+    sequence,
+    show,
+)
 
 
 def required_changes(pair: Pair) -> Iterator[SchemaChange]:
@@ -103,7 +112,7 @@ def _tripped_keyword(parent: Pair, name: str, pair: Pair) -> str | None:
         return "maxProperties"
     before = {name: pair.old["default"]} if has_default(pair.old) else {}
     required = [other for other in names(parent.old.get("required")) if other != name]
-    for keyword in ("allOf", "anyOf", "oneOf", "not"):
+    for keyword in COMBINATORS:
         if not (constraint := parent.new.get(keyword)):
             continue
         for extra in ([], *([other] for other in others)):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from olmtool.crd.changes import Effect, SchemaChange
-from olmtool.crd.compare.pair import ALL_TYPES, Pair, accepts, number, types
+from olmtool.crd.compare.pair import ALL_TYPES, Pair, accepts, types
 from olmtool.crd.formats import is_enforced
-from olmtool.crd.values import INT_OR_STRING, PRESERVE_UNKNOWN, Schema, sequence, show
+from olmtool.crd.values import INT_OR_STRING, PRESERVE_UNKNOWN, Schema, number, sequence, show
 
 _MATCH_ANYTHING = (None, "", ".*", "^.*", ".*$", "(.*)")
 _WIDER_FORMAT = {"uuid3": "uuid", "uuid4": "uuid", "uuid5": "uuid"}

@@ -7,10 +7,14 @@ from olmtool.crd.changes import Each, Effect, SchemaChange
 from olmtool.crd.compare import bounds, fields, lists, logic, presence, scalars
 from olmtool.crd.compare.pair import Comparator, Pair, types
 from olmtool.crd.values import (
+    BRANCH_LISTS,
+    COMBINATORS,
+    DOCUMENTATION,
     EMBEDDED,
     INT_OR_STRING,
     LIST_MAP_KEYS,
     LIST_TYPE,
+    MAP_TYPE,
     PRESERVE_UNKNOWN,
     VALIDATIONS,
     Schema,
@@ -29,9 +33,9 @@ _COMPARATORS: tuple[tuple[Comparator, tuple[str, ...]], ...] = (
     (presence.default_changes, ("default",)),
     (presence.nullable_changes, ("nullable",)),
     (lists.list_type_changes, (LIST_TYPE, LIST_MAP_KEYS)),
-    (lists.map_type_changes, (lists.MAP_TYPE,)),
+    (lists.map_type_changes, (MAP_TYPE,)),
     (fields.embedded_changes, (EMBEDDED,)),
-    (logic.combinator_changes, logic.COMBINATORS),
+    (logic.combinator_changes, COMBINATORS),
     (logic.rule_changes, (VALIDATIONS,)),
 )
 _STRUCTURE = ("type", INT_OR_STRING, "properties", fields.ADDITIONAL, PRESERVE_UNKNOWN, "items")
@@ -39,11 +43,11 @@ _CLAIMED = frozenset(_STRUCTURE).union(*(keywords for _, keywords in _COMPARATOR
 
 _FLAGS = ("nullable", "exclusiveMinimum", "exclusiveMaximum")
 _KEYWORD_TYPES: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("type", "pattern", "format", LIST_TYPE, lists.MAP_TYPE), (str,)),
+    **dict.fromkeys(("type", "pattern", "format", LIST_TYPE, MAP_TYPE), (str,)),
     **dict.fromkeys(("minimum", "maximum", "multipleOf", *bounds.SIZE_KEYWORDS), (int, float)),
     **dict.fromkeys((*_FLAGS, EMBEDDED, INT_OR_STRING, PRESERVE_UNKNOWN), (bool,)),
     **dict.fromkeys(("enum", "required", LIST_MAP_KEYS, VALIDATIONS), (list,)),
-    **dict.fromkeys(("allOf", "anyOf", "oneOf"), (list,)),
+    **dict.fromkeys(BRANCH_LISTS, (list,)),
     **dict.fromkeys(("properties", "items", "not"), (dict,)),
     fields.ADDITIONAL: (dict, bool),
 }
@@ -70,7 +74,7 @@ def _compare(pair: Pair) -> Iterator[SchemaChange]:
     differing = [
         keyword
         for keyword in pair.old | pair.new
-        if keyword not in logic.DOCUMENTATION and pair.old.get(keyword) != pair.new.get(keyword)
+        if keyword not in DOCUMENTATION and pair.old.get(keyword) != pair.new.get(keyword)
     ]
     if malformed := [keyword for keyword in differing if _is_malformed(pair, keyword)]:
         yield from (_undecided(pair, keyword, pair.describe(keyword)) for keyword in malformed)

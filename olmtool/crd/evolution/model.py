@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from olmtool.core.findings import Aspect, Severity
+from olmtool.core.wording import with_and
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.model import Crd, CrdVersion
 
-REFUSED = frozenset({Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1})
-"""What the API server refuses stops both OLMs too."""
 RESOURCES = frozenset({Aspect.RESOURCES})
 
 
@@ -49,11 +48,6 @@ def storage_of(crd: Crd) -> CrdVersion | None:
     return claims[0] if len(claims) == 1 else None
 
 
-def has_own_webhook(crd: Crd) -> bool:
-    return crd.spec["conversion"]["strategy"].text == "Webhook"
-
-
 def listed(names: Iterable[str]) -> str:
     """Such as `v1alpha1, v1beta1 and v1`."""
-    *first, last = dict.fromkeys(names)
-    return f"{', '.join(first)} and {last}" if first else last
+    return with_and(list(dict.fromkeys(names)))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from olmtool.core.document import Node
-from olmtool.core.findings import Severity
-from olmtool.crd.evolution.model import REFUSED, CrdChange, CrdPair, listed, storage_of
+from olmtool.core.findings import REFUSED, Severity
+from olmtool.crd.evolution.model import CrdChange, CrdPair, listed, storage_of
 from olmtool.crd.model import Crd, CrdVersion
 
 _SUBRESOURCE = "crd/subresource-changed"

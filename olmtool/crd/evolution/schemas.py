@@ -8,7 +8,7 @@ from olmtool.crd.admission import admit
 from olmtool.crd.changes import Effect, Schema, SchemaChange, Witness
 from olmtool.crd.compare import compare_schemas
 from olmtool.crd.evolution.legacy import comparable_schema, keeps_unknown_fields, prunes_anything
-from olmtool.crd.evolution.model import RESOURCES, CrdChange, CrdPair, has_own_webhook, listed
+from olmtool.crd.evolution.model import RESOURCES, CrdChange, CrdPair, listed
 from olmtool.crd.model import Crd, CrdVersion
 from olmtool.crd.values import PRESERVE_UNKNOWN, dotted
 
@@ -107,7 +107,7 @@ def _merged(
     if best:
         version, judged = best
         # OLM v0 tests only the versions that stay served, and merely warns under a webhook.
-        is_gated = not served.isdisjoint(names) and not has_own_webhook(pair.new)
+        is_gated = not served.isdisjoint(names) and not pair.new.has_webhook
         yield as_crd_change(judged, f"{pair.new.name} {listed(names)}", version, is_gated=is_gated)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from olmtool.crd.values import VALIDATIONS, Schema, mapping, sequence
+from olmtool.crd.values import BRANCH_LISTS, VALIDATIONS, Schema, mapping, sequence
 from olmtool.crd.witness.regex import matching_strings
 
 LARGEST_SIZE = 70_000
@@ -43,7 +43,7 @@ _PLAIN_TEXTS = ("a", "b", "A", "0", "1", "-", "a b", "! !", "", "1s", "1h", "1Gi
 def branches(schema: Schema) -> Iterator[Schema]:
     """The schema, and every branch of its combinators."""
     yield schema
-    listed = [branch for key in ("allOf", "anyOf", "oneOf") for branch in sequence(schema.get(key))]
+    listed = [branch for key in BRANCH_LISTS for branch in sequence(schema.get(key))]
     for branch in (*listed, schema.get("not")):
         if type(branch) is dict:
             yield from branches(branch)

@@ -14,6 +14,7 @@ from olmtool.crd.keywords import keyword_violations
 from olmtool.crd.pruning import prune
 from olmtool.crd.validations import rule_outcomes
 from olmtool.crd.values import (
+    COMBINATORS,
     EMBEDDED,
     INT_OR_STRING,
     LIST_MAP_KEYS,
@@ -45,7 +46,7 @@ _LARGEST_DOMAIN = 256
 _SIZE_LIMITS = [end + unit for end in ("min", "max") for unit in ("Length", "Items", "Properties")]
 _REPORTED_AS = {
     **{key: key for key in ("type", "enum", "required", "pattern", "format", "multipleOf")},
-    **{key: key for key in ("allOf", "anyOf", "oneOf", "not", VALIDATIONS, *_SIZE_LIMITS)},
+    **{key: key for key in (*COMBINATORS, VALIDATIONS, *_SIZE_LIMITS)},
     **dict.fromkeys(("minimum", "exclusiveMinimum"), "minimum"),
     **dict.fromkeys(("maximum", "exclusiveMaximum"), "maximum"),
     **dict.fromkeys((LIST_TYPE, LIST_MAP_KEYS), LIST_TYPE),

@@ -167,21 +167,17 @@ def conversion_invalid(operator: Operator) -> Iterator[Fault | Skip]:
         yield from _converted_faults(crd) if crd.name in listed else _unlisted_faults(crd)
 
 
-def _converts_by_webhook(crd: Crd) -> bool:
-    return crd.spec["conversion"]["strategy"].text == "Webhook"
-
-
 def _converted_faults(crd: Crd) -> Iterator[Fault]:
     preserves = crd.spec["preserveUnknownFields"]
     by_default = crd.is_v1beta1 and not preserves.present
     # With the strategy in its own manifest, the CRD is refused before OLM comes to it.
-    if (preserves.value is True or by_default) and not _converts_by_webhook(crd):
+    if (preserves.value is True or by_default) and not crd.has_webhook:
         message = f"{crd.name} preserves unknown fields, so it cannot have a conversion webhook"
         yield Fault(message, preserves, "set `spec.preserveUnknownFields: false`")
 
 
 def _unlisted_faults(crd: Crd) -> Iterator[Fault]:
-    if _converts_by_webhook(crd) and crd.conversion_client_config["service"]:
+    if crd.has_webhook and crd.conversion_client_config["service"]:
         yield Fault(
             f"{crd.name} converts by webhook, but no ConversionWebhook of the CSV lists it",
             crd.spec["conversion"]["strategy"],

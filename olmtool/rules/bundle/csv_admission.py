@@ -4,7 +4,6 @@ OLM decodes the CSV and encodes it again, so an absent string reaches the server
 An absent list or optional value reaches it as null, which fails where the field is required.
 """
 
-import re
 from collections.abc import Iterator
 
 from olmtool.bundle.csv import Csv
@@ -13,13 +12,13 @@ from olmtool.bundle.format import CSV_API_VERSION
 from olmtool.core.document import Node
 from olmtool.core.errors import closest
 from olmtool.core.findings import Severity
+from olmtool.core.names import is_base64
 from olmtool.core.object_meta import metadata_faults
 from olmtool.core.rule import Fault
 from olmtool.core.shape import ListOf, Shape, Struct, describe
 from olmtool.rules.subjects import OPERATOR, Operator
 
 _WEBHOOK_TYPES = ("ValidatingAdmissionWebhook", "MutatingAdmissionWebhook", "ConversionWebhook")
-BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _KEY_DEFAULTS = {"protocol": "TCP"}
 # A repeat in these is no valid Deployment either, and deployment/invalid reports it.
 _LISTS_OF_A_DEPLOYMENT = ("containers", "initContainers", "volumes", "volumeMounts")
@@ -89,7 +88,7 @@ def _descriptor_faults(csv: Csv) -> Iterator[Fault]:
                 if descriptor.mapping.get("value") is None:
                     continue
                 value = descriptor["value"]
-                if not (value and isinstance(value.value, str) and BASE64.fullmatch(value.text)):
+                if not (value and isinstance(value.value, str) and is_base64(value.text)):
                     message = f"a descriptor's `value` must be base64, but is {describe(value)}"
                     yield Fault(message, value, "remove it; a default belongs in the CRD's schema")
 

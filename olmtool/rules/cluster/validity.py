@@ -8,7 +8,7 @@ from olmtool.bundle.deployment_shape import INT_OR_STRING
 from olmtool.bundle.grants import BINDING_KINDS, RBAC_GROUP, ROLE_KINDS
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
-from olmtool.core.names import is_dns_label
+from olmtool.core.names import is_base64, is_dns_label
 from olmtool.core.rule import Fault
 from olmtool.core.shape import (
     BOOLEAN,
@@ -24,7 +24,6 @@ from olmtool.core.shape import (
 )
 from olmtool.crd.model import Gvk
 from olmtool.rules.access.webhooks import only_under_olm_v1
-from olmtool.rules.bundle.csv_admission import BASE64
 from olmtool.rules.cluster.removals import REMOVALS
 from olmtool.rules.deployment import fields
 from olmtool.rules.subjects import OPERATOR, Operator
@@ -143,7 +142,7 @@ def _data_faults(data: Node, plain_section: str = "") -> Iterator[Fault]:
         elif value.present and not isinstance(value.value, str):
             advice = "put it in quotes, or write it as a block after `|`"
             yield Fault(f"`{value.dotted_path}` must be a string", value, advice)
-        elif plain_section and not BASE64.fullmatch(re.sub("[\r\n]", "", value.text)):
+        elif plain_section and not is_base64(re.sub("[\r\n]", "", value.text)):
             advice = f"encode it, or move it to `{plain_section}`"
             yield Fault(f"`{value.dotted_path}` is not base64", value, advice)
 

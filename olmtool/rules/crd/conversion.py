@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from olmtool.core.document import Node
 from olmtool.core.findings import Severity
-from olmtool.core.names import is_dns1035_label, is_subdomain
+from olmtool.core.names import is_base64, is_dns1035_label, is_subdomain
 from olmtool.core.rule import Fault, Skip
 from olmtool.crd.model import Crd
 from olmtool.crd.values import PRESERVE_UNKNOWN
@@ -13,7 +13,6 @@ from olmtool.rules.crd.reading import LABEL_SYNTAX, choice_faults, unread
 from olmtool.rules.subjects import CRD
 
 _WEBHOOK_URL = r"(?i)https://(?:\[[^\]]+\]|[^/?#@:\s]+)(?::\d*)?(?:/[^?#\n]*)?\??#?"
-_BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
 
 
 def _keeps_unknown_fields(crd: Crd) -> bool:
@@ -82,7 +81,7 @@ def _client_faults(client: Node) -> Iterator[Fault]:
     elif not re.fullmatch(_WEBHOOK_URL, url.text):
         advice = "write https://host[:port][/path], with no user, query or fragment"
         yield Fault("the conversion webhook's `url` is not a plain HTTPS address", url, advice)
-    if not re.fullmatch(_BASE64, authority.text.replace("\n", "").replace("\r", "")):
+    if not is_base64(authority.text.replace("\n", "").replace("\r", "")):
         message = "the conversion webhook's `caBundle` is not base64"
         yield Fault(message, authority, "remove it: OLM fills it in")
 

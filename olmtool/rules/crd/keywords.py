@@ -5,8 +5,16 @@ from collections.abc import Iterator
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.crd.model import Crd
-from olmtool.crd.survey import COMBINATORS, MAP_TYPE, TYPES, Site, Survey, is_set
-from olmtool.crd.values import EMBEDDED, INT_OR_STRING, LIST_MAP_KEYS, LIST_TYPE, PRESERVE_UNKNOWN
+from olmtool.crd.survey import TYPES, Site, Survey, is_set
+from olmtool.crd.values import (
+    COMBINATORS,
+    EMBEDDED,
+    INT_OR_STRING,
+    LIST_MAP_KEYS,
+    LIST_TYPE,
+    MAP_TYPE,
+    PRESERVE_UNKNOWN,
+)
 from olmtool.rules.crd.reading import Flaw, choose_from, schema_outcomes
 from olmtool.rules.subjects import CRD
 

@@ -6,8 +6,6 @@ from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.crd.model import Crd
 from olmtool.crd.survey import (
-    COMBINATORS,
-    MAP_TYPE,
     RESOURCE_HEADER,
     TYPES,
     Site,
@@ -16,10 +14,12 @@ from olmtool.crd.survey import (
     keywords_of,
 )
 from olmtool.crd.values import (
+    COMBINATORS,
     EMBEDDED,
     INT_OR_STRING,
     LIST_MAP_KEYS,
     LIST_TYPE,
+    MAP_TYPE,
     PRESERVE_UNKNOWN,
     VALIDATIONS,
 )

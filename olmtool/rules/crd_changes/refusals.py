@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import Node
-from olmtool.core.findings import Aspect, Severity
+from olmtool.core.findings import REFUSED, Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.shape import Problem
 from olmtool.core.versions import parse_tolerant_version
@@ -15,7 +15,6 @@ from olmtool.rules.crd_changes.reporting import Memo, node_at, outcomes_of, unre
 from olmtool.rules.subjects import CRD, CRD_HOP
 from olmtool.upgrade.transition import Transition
 
-_REFUSED = frozenset({Aspect.API_SERVER, Aspect.OLM_V0, Aspect.OLM_V1})
 _V1BETA1_REMOVED = (1, 22)
 _VALIDITY_RULES = tuple(
     f"crd/{name}"
@@ -99,7 +98,7 @@ def _stored_version_fault(new: Crd, version: str, path: tuple[str, ...]) -> Faul
         "release rewrites the resources and trims `status.storedVersions` on every path, "
         "and `olmtool.yaml` declares that migration",
         affects=frozenset(f"{new.name}/{version}/{start}" for start in path[:1]),
-        breaks=_REFUSED,
+        breaks=REFUSED,
     )
 
 
@@ -125,7 +124,7 @@ def invalid(transition: Transition) -> Iterator[Fault | Skip]:
         for message, (path, advice) in _flaws(new).items():
             if old is None or message not in _flaws(old):
                 message = f"{new.name or 'a CRD'} is invalid: {message}"
-                yield Fault(message, node_at(new, path), advice, breaks=_REFUSED)
+                yield Fault(message, node_at(new, path), advice, breaks=REFUSED)
     yield from unread_crds(transition)
 
 
@@ -171,7 +170,7 @@ def v1beta1(transition: Transition) -> Iterator[Fault | Skip]:
             added[0].node["apiVersion"],
             f"write each as a CRD of {CRD_V1}",
             Severity.ERROR if is_gone else Severity.WARNING,
-            breaks=_REFUSED if is_gone else frozenset(),
-            may_break=frozenset() if is_gone or kube else _REFUSED,
+            breaks=REFUSED if is_gone else frozenset(),
+            may_break=frozenset() if is_gone or kube else REFUSED,
         )
     yield from unread_crds(transition)

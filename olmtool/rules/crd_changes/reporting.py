@@ -76,13 +76,13 @@ def _faults(transition: Transition) -> Mapping[str, list[Fault]]:
 
 def _changes(transition: Transition, old: Crd, new: Crd) -> tuple["CrdChange", ...]:
     from olmtool.crd.evolution import compare_crds  # only a changed CRD is worth the import
-    from olmtool.crd.evolution.model import CrdPair, has_own_webhook
+    from olmtool.crd.evolution.model import CrdPair
 
     pair = CrdPair(
         old,
         new,
-        has_own_webhook(old) or old.name in converted_by_csv(transition.old),
-        has_own_webhook(new) or new.name in converted_by_csv(transition.new),
+        old.has_webhook or old.name in converted_by_csv(transition.old),
+        new.has_webhook or new.name in converted_by_csv(transition.new),
         tuple(stored_versions(transition, old)),
         examples_of(old, transition.old),
     )

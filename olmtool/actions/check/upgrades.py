@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from olmtool.actions.checking import BundleChecker, Job
-from olmtool.actions.hop_checking import HopChecker
+from olmtool.actions.check.hops import HopChecker
+from olmtool.actions.check.pieces import BundleChecker, Job
 from olmtool.bundle.model import Bundle
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.findings import Skipped

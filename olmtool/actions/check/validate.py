@@ -5,9 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from olmtool.actions.bundle_options import Settings
-from olmtool.actions.check_options import CheckOptions, read_migrations
-from olmtool.actions.checking import Bundles, Checked, Job, PackagePart, Piece, check_piece
-from olmtool.actions.reporting import Reporting
+from olmtool.actions.check.options import CheckOptions, read_migrations
+from olmtool.actions.check.pieces import Bundles, Checked, Job, PackagePart, Piece, check_piece
+from olmtool.actions.check.reporting import Reporting
 from olmtool.catalog.package_directory import PackageDirectory
 from olmtool.core.config import Config
 from olmtool.core.findings import Report
@@ -37,7 +37,7 @@ def validate(
     results = _by_folder(work, pieces, jobs, progress) or map_on_cores(work, pieces, jobs, progress)
     outcomes = [outcome for result in results for outcome in result.outcomes]
     if releases := [release for result in results for release in result.releases]:
-        from olmtool.actions.online_checking import check_online
+        from olmtool.actions.check.online import check_online
 
         outcomes += check_online(releases, reporting.selection)
     report = reporting.report(
@@ -72,7 +72,7 @@ def _way_to_check(pieces: Sequence[Piece], options: CheckOptions) -> Callable[..
     are_lone = all(isinstance(piece.subject, Bundles) for piece in pieces)
     if are_lone or options.no_cache or options.online or options.graphs:
         return check_piece
-    from olmtool.actions.result_cache import check_piece_once
+    from olmtool.actions.check.cache import check_piece_once
 
     return check_piece_once
 

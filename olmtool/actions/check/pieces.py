@@ -13,7 +13,7 @@ from olmtool.rules.subjects import PACKAGE, Operator
 from olmtool.sources.resolve import BundleSource
 
 if TYPE_CHECKING:
-    from olmtool.actions.online_checking import Release
+    from olmtool.actions.check.online import Release
     from olmtool.sources.catalogs import CatalogSource
     from olmtool.sources.published import Published
     from olmtool.upgrade.transition import Migration
@@ -66,7 +66,7 @@ def check_piece(piece: Piece, job: Job) -> Checked:
         alone.bundles(piece.subject.sources)
         return alone.result
     # Loading it takes longer than checking a small bundle.
-    from olmtool.actions.upgrade_checking import UpgradeChecker
+    from olmtool.actions.check.upgrades import UpgradeChecker
 
     checker = UpgradeChecker(job, piece.published)
     if isinstance(piece.subject, Bundles):
@@ -116,7 +116,7 @@ class BundleChecker:
 
     def _leave_for_online(self, bundle: Bundle, earlier: Bundle | None) -> None:
         if bundle.csv and self._selection.platform.online and self._selection.online_ids:
-            from olmtool.actions.online_checking import Release
+            from olmtool.actions.check.online import Release
 
             release = Release(bundle.csv, bundle.package, earlier.csv if earlier else None)
             self.result.releases.append(release)

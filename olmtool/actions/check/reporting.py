@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from olmtool.actions.bundle_options import Setting, Settings
-from olmtool.actions.check_options import CheckOptions, make_selection, rules_named_by
+from olmtool.actions.check.options import CheckOptions, make_selection, rules_named_by
 from olmtool.core.config import Config
 from olmtool.core.errors import OutputError
 from olmtool.core.findings import Finding, Report, RuleDoc, Severity

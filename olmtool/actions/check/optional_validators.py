@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from olmtool.actions.bundle_options import Settings
-from olmtool.actions.check_options import CheckOptions, make_selection
-from olmtool.actions.validate import validate
+from olmtool.actions.check.options import CheckOptions, make_selection
+from olmtool.actions.check.validate import validate
 from olmtool.core.config import Config
 from olmtool.core.findings import Report
 from olmtool.rules.selection import matching_rules

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import olmtool
-from olmtool.actions.checking import Checked, Job, PackagePart, Piece, check_piece
+from olmtool.actions.check.pieces import Checked, Job, PackagePart, Piece, check_piece
 from olmtool.catalog.package_directory import Hub, PackageDirectory
 from olmtool.core.cache import DiskCache, cache_directory
 from olmtool.core.findings import (
