@@ -4,7 +4,6 @@ A template gives its bundles by image alone. Nothing is pulled: a bundle is know
 that was rendered before, or else a stand-in gets its name and version from what is written.
 """
 
-import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,7 @@ from olmtool.catalog.edit_files import Json, pair_up
 from olmtool.catalog.model import BUNDLE_SCHEMA, CHANNEL_SCHEMA, PACKAGE_SCHEMA, Catalog
 from olmtool.catalog.semver_template import TIERS, expand_semver
 from olmtool.catalog.shape import decode_object
-from olmtool.core.document import Node, SourceFile
+from olmtool.core.document import Node, SourceFile, copied
 from olmtool.core.errors import InputError, UsageError
 from olmtool.core.image_reference import parse_image_reference
 from olmtool.core.rewriting import json_like, saved_like, unix_text
@@ -231,7 +230,7 @@ class SemverTemplate(EditableTemplate):
         return document
 
     def _keeping(self, images: Mapping[str, Sequence[str]]) -> Json:
-        document = copy.deepcopy(self.file.root.mapping)
+        document = copied(self.file.root.mapping)
         for tier, items in self._tiers.items():
             if items:
                 section = document[_key(document, tier)]

@@ -225,3 +225,10 @@ class Node:
 
     def error(self, message: str, help: str) -> InputError:
         return InputError(message, help, self.location)
+
+
+def copied(value: Any) -> Any:
+    """A copy to edit. Parsed values share equal parts, which `copy.deepcopy` would keep shared."""
+    if type(value) is dict:
+        return {key: copied(child) for key, child in value.items()}
+    return list(map(copied, value)) if type(value) is list else value

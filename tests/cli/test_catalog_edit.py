@@ -392,3 +392,14 @@ def test_opm_accepts_a_release_added_to_a_published_catalog():
     result = add("0.9.0", "--channel", "stable-v0", "--replaces", "auto", change=rename)
     assert f"replaces: {package}.v0." in result.err
     subprocess.run([opm, "validate", "./catalog"], check=True)
+
+
+def test_an_edit_of_one_channel_leaves_an_equal_one_alone():
+    add("1.0.0", channels="fast,stable")
+    for version, before in (("1.1.0", "1.0.0"), ("1.2.0", "1.1.0")):
+        add(version, channels="fast,stable", replaces=before)
+
+    add("1.3.0", channels="fast", replaces="1.2.0")
+
+    lengths = {channel["name"]: len(channel["entries"]) for channel in objects("olm.channel")}
+    assert lengths == {"fast": 4, "stable": 3}

@@ -6,7 +6,6 @@ objects = catalog.objects("acme")
 catalog.change({"acme": objects}).apply()
 """
 
-import copy
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -35,7 +34,7 @@ from olmtool.catalog.model import Catalog
 from olmtool.catalog.render import render_bundle
 from olmtool.catalog.templates import is_template
 from olmtool.catalog.write import CatalogFormat
-from olmtool.core.document import Node, SourceFile
+from olmtool.core.document import Node, SourceFile, copied
 from olmtool.core.errors import InputError, OlmtoolError, UsageError, closest
 from olmtool.core.files import change_files, unified_diff
 from olmtool.core.findings import Finding
@@ -126,7 +125,7 @@ class EditableCatalog:
         nodes = self._nodes(package)
         for node in nodes:
             require_editable(node)
-        return copy.deepcopy([node.mapping for node in nodes])
+        return copied([node.mapping for node in nodes])
 
     def change(
         self,

@@ -10,18 +10,11 @@ from olmtool.bundle.assemble.namespaces import (
     operator_namespaces,
     report_fixed_namespace,
 )
-from olmtool.bundle.assemble.values import (
-    Json,
-    as_list,
-    copied,
-    mapping_at,
-    mappings_in,
-    text_map,
-)
+from olmtool.bundle.assemble.values import Json, as_list, mapping_at, mappings_in, text_map
 from olmtool.bundle.csv import Deployment
 from olmtool.bundle.format import TARGET_NAMESPACES_FIELD
 from olmtool.bundle.recipe import Fate
-from olmtool.core.document import Node
+from olmtool.core.document import Node, copied
 from olmtool.core.errors import InputError
 from olmtool.core.location import Location
 

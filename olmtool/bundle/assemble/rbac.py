@@ -11,10 +11,10 @@ from olmtool.bundle.assemble.helm_hooks import leave_out_hooks
 from olmtool.bundle.assemble.inputs import Inputs, Manifest
 from olmtool.bundle.assemble.namespaces import PLACEHOLDERS, operator_namespaces
 from olmtool.bundle.assemble.roles import Roles, feeds_cluster_roles
-from olmtool.bundle.assemble.values import Json, copied, mappings_in
+from olmtool.bundle.assemble.values import Json, mappings_in
 from olmtool.bundle.grants import RBAC_GROUP, subject_account, subject_namespace
 from olmtool.bundle.recipe import Fate
-from olmtool.core.document import Node
+from olmtool.core.document import Node, copied
 from olmtool.core.errors import closest
 
 _SECTIONS = {"RoleBinding": "permissions", "ClusterRoleBinding": "clusterPermissions"}

@@ -57,12 +57,3 @@ def required_text(node: Node, owner: str) -> str:
 def text_map(node: Node) -> dict[str, str]:
     """Labels or annotations. An unquoted number or boolean becomes the text that was typed."""
     return {key: as_text(value).literal for key, value in as_mapping(node).entries()}
-
-
-def copied(value: Any) -> Any:
-    """A deep copy. Unlike `copy.deepcopy` it parts YAML aliases, so an edit lands only once."""
-    if type(value) is dict:
-        return {key: copied(child) for key, child in value.items()}
-    if type(value) is list:
-        return [copied(child) for child in value]
-    return value

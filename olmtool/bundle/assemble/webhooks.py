@@ -8,7 +8,6 @@ from olmtool.bundle.assemble.inputs import Inputs, Manifest
 from olmtool.bundle.assemble.values import (
     Json,
     as_text,
-    copied,
     mapping_at,
     mappings_in,
     required_text,
@@ -17,7 +16,7 @@ from olmtool.bundle.assemble.values import (
 from olmtool.bundle.csv import Csv
 from olmtool.bundle.format import WEBHOOK_CONFIGURATIONS
 from olmtool.bundle.recipe import Fate
-from olmtool.core.document import Node
+from olmtool.core.document import Node, copied
 from olmtool.core.errors import InputError
 from olmtool.crd.model import CRD_KIND, Crd
 

@@ -50,7 +50,7 @@ class BlockMemo:
         self.blocks, self.keys, self.scalars, self._characters = {}, {}, {}, 0
 
     def find(self, opening: Opening, text: str, start: int) -> Read | None:
-        for source, first, (value, end, next_indent) in reversed(self.blocks[opening]):
+        for source, first, (value, end, next_indent) in reversed(self.blocks.get(opening, ())):
             shift, last = start - first, end + _LOOKAHEAD
             # The ending tells most lookalikes apart, without a full comparison.
             if text.startswith(source[last - _ENDING : last], last - _ENDING + shift) and (

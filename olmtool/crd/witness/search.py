@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from olmtool.core.document import copied
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.admission import Resource
 from olmtool.crd.changes import Effect, SchemaChange, Witness
@@ -49,7 +50,7 @@ def find_witness(
         for drafter in drafters:
             if found := _first_witness(drafter, trial, examples):
                 found = _isolated(drafter, trial, _shrunk(drafter, trial, found))
-                return found._replace(resource=_unshared(found.resource))
+                return found._replace(resource=copied(found.resource))
         return Witness(disproved=is_disproved(change))
     except RecursionError:
         return Witness(outcome="the schema is nested too deeply to build a resource")
@@ -144,10 +145,3 @@ def _without(value: Any, path: KeyPath) -> Any:
     else:
         smaller[path[0]] = _without(value[path[0]], path[1:])
     return smaller
-
-
-def _unshared(value: Any) -> Any:
-    """Unlike `deepcopy`, it parts equal values, which YAML would otherwise write as aliases."""
-    if type(value) is dict:
-        return {key: _unshared(part) for key, part in value.items()}
-    return list(map(_unshared, value)) if type(value) is list else value
