@@ -8,6 +8,7 @@ from olmtool.core.document import Node
 from olmtool.core.openshift import OpenShiftRelease
 from olmtool.core.versions import parse_tolerant_version
 from olmtool.core.wording import encodable
+from olmtool.core.yaml.reader import embedded_json
 from olmtool.crd.model import Gvk
 
 PROPERTIES_ANNOTATION = "olm.properties"
@@ -39,9 +40,9 @@ def declared_properties(bundle: Bundle) -> list[Property]:
 
 def _annotated(annotation: Node) -> list[Property]:
     try:
-        items = annotation.with_value(json.loads(annotation.text))
+        items = annotation.with_value(embedded_json(annotation.text))
         as_typed = annotation.with_value(json.loads(annotation.text, parse_float=str))
-    except (ValueError, RecursionError):
+    except ValueError:
         return []
     return list(map(_property, items, as_typed))
 

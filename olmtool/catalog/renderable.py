@@ -23,6 +23,7 @@ from olmtool.core.shape import (
     describe,
     strings,
 )
+from olmtool.core.yaml.reader import embedded_json
 from olmtool.crd.model import CRD_V1, CRD_V1BETA1
 
 _SPEC_READ = (
@@ -146,9 +147,9 @@ def _apis(bundle: Bundle, csv: Csv) -> Iterator[InputError]:
 def _annotated_properties(csv: Csv) -> Node | InputError:
     annotation = csv.annotations[PROPERTIES_ANNOTATION]
     try:
-        value = json.loads(annotation.text.strip() or "[]")
+        value = embedded_json(annotation.text.strip() or "[]")
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()  # it must be writable too
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         return annotation.error(
             f"{PROPERTIES_ANNOTATION} is not valid JSON: {error}",
             'write a list such as \'[{"type": "olm.maxOpenShiftVersion", "value": "4.18"}]\'',

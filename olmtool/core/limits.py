@@ -24,10 +24,13 @@ CHARACTERS_PER_ALIASED_VALUE = 32
 MAX_LAYER_BYTES = 8 * 1024 * 1024 * 1024
 """One layer of an image, unpacked. It is streamed, so this bounds time rather than memory."""
 
-MAX_LAYER_EXPANSION = 200
+MAX_LAYER_EXPANSION = 64
 """Unpacked bytes for each packed one, beyond the first `MAX_FILE_BYTES`."""
 
 MAX_LAYER_ENTRIES = 500_000
+
+PACKED_BYTES_PER_LAYER_ENTRY = 100
+"""Beyond the first 10,000. Otherwise a layer of one megabyte could take half a minute."""
 
 MAX_UNPACKED_BYTES = 1024 * 1024 * 1024
 """The files that are read from one image into memory."""

@@ -122,8 +122,9 @@ class _Layer:
 
     def _count(self) -> None:
         self._entries += 1
-        if self._entries > limits.MAX_LAYER_ENTRIES:
-            raise _refusal(f"a layer of more than {limits.MAX_LAYER_ENTRIES} entries")
+        by_size = 10_000 + self._blob.descriptor.size // limits.PACKED_BYTES_PER_LAYER_ENTRY
+        if self._entries > (most := min(by_size, limits.MAX_LAYER_ENTRIES)):
+            raise _refusal(f"a layer of more than {most:,} entries")
 
     def _add(self, member: "TarInfo", read: Callable[[], bytes]) -> None:
         self._count()

@@ -181,6 +181,14 @@ def test_an_image_near_its_limit_is_read_whole(monkeypatch):
     assert read_files(image_with(files), ["w"]) == files
 
 
+def test_nesting_inside_an_annotation():
+    draft = Draft()
+    draft.csv_annotations["olm.properties"] = f'[{{"type": "x", "value": {"[" * 600}{"]" * 600}}}]'
+    result = olmtool("catalog", "render", draft.write(Path("deep")), "--format", "yaml")
+
+    assert "nested more than 128 levels" in result.err and "type: x" not in result.out
+
+
 def test_a_patch_that_copies_a_value_into_itself():
     copies = ({"op": "copy", "from": "/spec", "path": f"/spec/a{n}"} for n in range(40))
     Path("x.json").write_text(json.dumps(list(copies)))

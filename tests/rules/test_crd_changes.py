@@ -1,3 +1,4 @@
+import gc
 import json
 import random
 
@@ -6,6 +7,7 @@ import pytest
 from olmtool.bundle.model import Bundle
 from olmtool.core.document import SourceFile
 from olmtool.core.findings import Aspect
+from olmtool.core.memo import forget_all
 from olmtool.core.platform import Platform
 from olmtool.core.tree import MemoryTree
 from olmtool.core.versions import parse_tolerant_version
@@ -146,11 +148,13 @@ def test_the_rules_on_one_bundle_win(change, loser):
 
 
 def test_identical_files_are_not_parsed():
+    forget_all()
+    gc.collect()  # another test's file with the same bytes would be parsed already
     hop = drafted(lambda old, new: None)
 
     assert crd_outcomes(hop) == []
     files = [*hop.old.manifest_files, *hop.new.manifest_files]
-    assert [("_outcome" in vars(f)) for f in files if f.name == "kettles.yaml"] == [False, False]
+    assert [f.shared.is_parsed for f in files if f.name == "kettles.yaml"] == [False, False]
 
 
 def test_hops_between_the_same_two_files_share_one_comparison(monkeypatch):

@@ -47,6 +47,11 @@ class ApiServer:
         self._local = threading.local()
 
     def request(self, method, path, body=None, content_type="application/json"):
+        now = time.monotonic()
+        # The server closes a connection that has been idle for 90 seconds.
+        if hasattr(self._local, "connection") and now - self._local.used > 30:
+            self._local.connection.close()  # the next request opens it again
+        self._local.used = now
         if not hasattr(self._local, "connection"):
             context = ssl.create_default_context(cafile=self.certificate)
             self._local.connection = http.client.HTTPSConnection(

@@ -133,9 +133,11 @@ def test_a_bundle_without_a_csv_is_no_release():
 
 
 def test_crds_are_never_parsed():
-    loaded = Draft().load()
+    draft = Draft()
+    draft.crd["metadata"]["labels"] = {"shared": "with-no-other-test"}
+    loaded = draft.load()
     build(loaded)
 
-    parsed = [file.path for file in loaded.manifest_files if "_outcome" in vars(file)]
+    parsed = [file.path for file in loaded.manifest_files if file.shared.is_parsed]
     assert f"bundle/{CSV_FILE}" in parsed
     assert f"bundle/{CRD_FILE}" not in parsed

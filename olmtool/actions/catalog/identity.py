@@ -14,6 +14,7 @@ from olmtool.catalog.render import render_bundle
 from olmtool.catalog.shape import CSV_METADATA_PROPERTY, OBJECT_PROPERTY
 from olmtool.core.document import Node
 from olmtool.core.openshift import FIRST_WITH_CSV_METADATA, release_of_folder
+from olmtool.core.yaml.reader import embedded_json
 
 
 def existing_name(catalog: EditableCatalog, bundle: Bundle, image: str) -> str | None:
@@ -77,8 +78,8 @@ def _content(bundle: Node) -> dict[str, set[str]]:
 
 def _manifest(value: Node) -> Any:
     try:
-        return json.loads(base64.b64decode(value["data"].text))
-    except (ValueError, RecursionError):
+        return embedded_json(base64.b64decode(value["data"].text))
+    except ValueError:
         return value.value
 
 

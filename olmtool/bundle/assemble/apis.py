@@ -6,6 +6,7 @@ from olmtool.bundle.assemble.inputs import Inputs, Manifest, require_distinct_na
 from olmtool.bundle.assemble.values import Json, mapping_at, mappings_in, required_text
 from olmtool.bundle.recipe import Fate
 from olmtool.core.document import Node
+from olmtool.core.yaml.reader import embedded_json
 from olmtool.crd.model import CRD_KIND, CRD_V1, CRD_V1BETA1, Crd, Gvk
 
 CRD_GROUP = "apiextensions.k8s.io"
@@ -96,8 +97,8 @@ def _whole_numbers(value: object) -> object:
 
 def _report_lost_examples(inputs: Inputs, written: Node, samples: list[Manifest]) -> None:
     try:
-        examples = written.with_value(json.loads(written.text))
-    except (ValueError, RecursionError):
+        examples = written.with_value(embedded_json(written.text))
+    except ValueError:
         return  # a placeholder, which the samples replace
     kinds = {example["kind"].text for example in examples} - {s.kind for s in samples} - {""}
     if kinds:

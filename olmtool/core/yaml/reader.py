@@ -114,6 +114,17 @@ def _parse_json(text: str) -> Parsed:
     return Parsed(values, offsets)
 
 
+def embedded_json(text: str | bytes) -> Any:
+    """JSON inside a string, such as an annotation. Raises ValueError."""
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    if _nested_too_deep(value):
+        raise ValueError(TOO_DEEP)
+    return value
+
+
 def _nested_too_deep(value: Any) -> bool:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_NESTING):

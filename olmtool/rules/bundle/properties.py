@@ -1,6 +1,5 @@
 """Whether the bundle's dependencies and properties can be read at all."""
 
-import json
 from collections.abc import Iterator
 
 from olmtool.bundle.model import Bundle
@@ -8,6 +7,7 @@ from olmtool.core.document import Node, SourceFile
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault
 from olmtool.core.shape import ANY, STRING, ListOf, Problem, Struct, decode, describe
+from olmtool.core.yaml.reader import embedded_json
 from olmtool.rules.bundle.layout import empty_first_document
 from olmtool.rules.subjects import BUNDLE
 
@@ -61,8 +61,8 @@ def _lacking(item: Node) -> str | None:
 def _annotation_faults(annotation: Node) -> Iterator[Fault]:
     advice = 'write a JSON array such as [{"type": "olm.maxOpenShiftVersion", "value": "4.18"}]'
     try:
-        listed = annotation.with_value(json.loads(annotation.text))
-    except (ValueError, RecursionError) as error:
+        listed = annotation.with_value(embedded_json(annotation.text))
+    except ValueError as error:
         yield Fault(f"`olm.properties` is not valid JSON: {error}", annotation, advice)
         return
     if not isinstance(listed.value, list | None):
