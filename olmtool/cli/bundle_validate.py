@@ -13,7 +13,7 @@ from olmtool.cli.registry_options import is_cache_off, registry_options
 from olmtool.cli.report_options import Output, finish
 from olmtool.core.config import load_config
 from olmtool.core.errors import OlmtoolError, UsageError, closest
-from olmtool.report.text import format_error, format_table
+from olmtool.report.terminal import format_error, format_table
 from olmtool.sources.images import REGISTRY_PREFIX, starts_with_registry
 
 _JSON = "json-alpha1"

@@ -94,7 +94,7 @@ def carry_out(plan: Callable[[], "CatalogChange"], dry_run: bool) -> None:
 
 
 def _show(finding: "Finding") -> None:
-    from olmtool.report.text import format_diagnostic
+    from olmtool.report.terminal import format_diagnostic
 
     parts = finding.severity, finding.message, finding.location, finding.help, finding.rule
     click.echo(format_diagnostic(*parts) + "\n", err=True)

@@ -13,7 +13,7 @@ from olmtool.cli.common import Command, names_option, verbose_option
 from olmtool.cli.config_options import config_option, variant_option
 from olmtool.cli.registry_options import registry_options
 from olmtool.core.config import load_config
-from olmtool.report.text import format_table
+from olmtool.report.terminal import format_table
 from olmtool.report.wording import one_line
 from olmtool.sources.images import names_image
 

@@ -15,7 +15,7 @@ from olmtool.core.config import load_config
 from olmtool.core.errors import OlmtoolError
 from olmtool.core.programs import run_program
 from olmtool.hub.git_login import git_login
-from olmtool.report.text import format_error
+from olmtool.report.terminal import format_error
 from olmtool.report.wording import one_line
 from olmtool.sources.git import open_revision
 

@@ -9,7 +9,7 @@ from olmtool.core.errors import InputError, UsageError
 from olmtool.core.findings import Severity
 from olmtool.core.openshift import OpenShiftRelease, parse_openshift_versions
 from olmtool.report import graph_diagram, graph_json, graph_text
-from olmtool.report.text import format_diagnostic
+from olmtool.report.terminal import format_diagnostic
 from olmtool.upgrade.model import Olm
 from olmtool.upgrade.view import GraphView
 

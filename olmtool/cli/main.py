@@ -115,7 +115,7 @@ def _fail_unexpectedly(error: Exception, *, verbose: bool) -> int:
 
 
 def _fail(error: OlmtoolError) -> int:
-    from olmtool.report.text import format_error
+    from olmtool.report.terminal import format_error
 
     _tell(format_error(error))
     return COULD_NOT_RUN

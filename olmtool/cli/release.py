@@ -82,7 +82,8 @@ def _title(variant: "VariantRelease") -> str:
 
 
 def _as_text(result: "Release") -> str:
-    from olmtool.report.text import format_table, format_text
+    from olmtool.report.terminal import format_table
+    from olmtool.report.text import format_text
     from olmtool.report.wording import one_line
 
     blocks = []

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from olmtool.core.location import Location
+
+if TYPE_CHECKING:
+    from olmtool.core.release_notes import ReleaseNotes, ResourceTally
 
 
 class Severity(StrEnum):
@@ -106,69 +109,6 @@ class Tenancy(NamedTuple):
     modes: tuple[ModeAccess, ...]
 
 
-class Area(StrEnum):
-    """A section of the release notes."""
-
-    APIS = "apis"
-    FIELDS = "fields"
-    RIGHTS = "rights"
-    IMAGES = "images"
-    INSTALL_MODES = "installModes"
-    DEPENDENCIES = "dependencies"
-
-
-class Edit(StrEnum):
-    ADDED = "added"
-    CHANGED = "changed"
-    REMOVED = "removed"
-
-
-class Change(NamedTuple):
-    """One line of the release notes."""
-
-    area: Area
-    edit: Edit
-    subject: str
-    detail: str = ""
-    within: str = ""
-    """For a field, its API."""
-
-
-class Safety(StrEnum):
-    SAFE = "safe"
-    BREAKING = "breaking"
-    UNDECIDED = "undecided"
-
-
-class Bump(StrEnum):
-    PATCH = "patch"
-    MINOR = "minor"
-    MAJOR = "major"
-
-
-class ReleaseNotes(NamedTuple):
-    """What `diff` says about its one hop, besides the findings."""
-
-    answers: HopVerdict
-    changes: tuple[Change, ...]
-    safety: Safety
-    bump: Bump
-    """The smallest that fits."""
-    next_version: str | None = None
-    """The old version after that bump."""
-    complete: bool = True
-    """False if a side did not load, in which case no changes are listed."""
-
-
-class ResourceTally(NamedTuple):
-    """What became of the resources that a user gave."""
-
-    checked: int
-    affected: int
-    unmatched: tuple[tuple[str, Location], ...] = ()
-    """The title and place of each that none of the old release's CRDs serves."""
-
-
 class Report(NamedTuple):
     findings: tuple[Finding, ...]
     skipped: tuple[Skipped, ...] = ()
@@ -185,8 +125,8 @@ class Report(NamedTuple):
     hops: tuple[HopVerdict, ...] = ()
     graphs: tuple[Any, ...] = ()
     """Each an `upgrade.view.GraphView`, which lies above this package. Filled for HTML only."""
-    notes: ReleaseNotes | None = None
-    resources: ResourceTally | None = None
+    notes: "ReleaseNotes | None" = None
+    resources: "ResourceTally | None" = None
 
     @property
     def passed(self) -> bool:

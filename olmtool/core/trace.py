@@ -1,6 +1,6 @@
 """Recording what is read from a tree, to tell later whether it would all read the same."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from olmtool.core.document import SourceFile
 from olmtool.core.errors import OlmtoolError
@@ -10,6 +10,13 @@ Trace = dict[str, str]
 """The answer to each question. A question is a method and a route, with NUL between its parts."""
 
 _UP = ".."
+_ASK: dict[str, Callable[[Tree, str], object]] = {
+    "entries": lambda tree, _: tree.entries(),
+    "parent": lambda tree, _: tree.parent(),
+    "is_dir": lambda tree, relative: tree.is_dir(relative),
+    "exists": lambda tree, relative: tree.exists(relative),
+    "file": lambda tree, relative: tree.file(relative),
+}
 
 
 class TracedTree(Tree):
@@ -58,25 +65,25 @@ class TracedTree(Tree):
 def still_holds(trace: Mapping[str, str], roots: Mapping[str, Tree]) -> bool:
     """Whether the trees give every answer again. Files are compared by content, never by date."""
     again: Trace = {}
+    trees: dict[str, Tree] = {name: TracedTree(root, again, name) for name, root in roots.items()}
+
+    def reach(route: str) -> Tree:
+        if route not in trees:
+            before, step = route.rsplit("\0", 1)
+            start = reach(before)
+            trees[route] = (start.parent() or start) if step == _UP else start.subtree(step)
+        return trees[route]
+
     try:
         for question, answer in trace.items():
-            method, root, *steps, relative = question.split("\0")
-            tree = _follow(TracedTree(roots[root], again, root), steps)
-            if method in ("entries", "parent"):
-                tree.entries() if method == "entries" else tree.parent()
-            else:
-                {"is_dir": tree.is_dir, "exists": tree.exists, "file": tree.file}[method](relative)
+            method, _, rest = question.partition("\0")
+            route, _, relative = rest.rpartition("\0")
+            _ASK[method](reach(route), relative)
             if again.get(question) != answer:
                 return False
     except OlmtoolError:
         return False
     return True
-
-
-def _follow(tree: Tree, steps: Sequence[str]) -> Tree:
-    for step in steps:
-        tree = (tree.parent() or tree) if step == _UP else tree.subtree(step)
-    return tree
 
 
 def _listing(entries: Sequence[Entry]) -> str:

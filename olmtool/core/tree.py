@@ -198,7 +198,7 @@ def read_file(path: str | os.PathLike[str], shown_as: str | None = None) -> Sour
             return unreadable_file(shown, "it is not a regular file")
         if status.st_size > MAX_FILE_BYTES:
             return _refused(shown, _TOO_LARGE)
-        with open(path, "rb") as stream:
+        with open(path, "rb", buffering=0) as stream:
             content = stream.read()
     except OSError as error:
         if isinstance(error, FileNotFoundError) and not os.path.islink(path):

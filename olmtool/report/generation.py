@@ -8,7 +8,8 @@ from olmtool.bundle.recipe import Fate, Notice, Placement
 from olmtool.core.findings import Severity
 from olmtool.core.tree import display_path
 from olmtool.report import wording
-from olmtool.report.text import format_diagnostic, visible
+from olmtool.report.terminal import format_diagnostic
+from olmtool.report.wording import visible
 
 _HEADINGS = {Fate.CSV: "in the CSV", Fate.FILE: "as files", Fate.LEFT_OUT: "left out"}
 

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from olmtool.core.findings import Finding, Hop, HopVerdict, ReleaseNotes, Report, ResourceTally
+from olmtool.core.findings import Finding, Hop, HopVerdict, Report
+from olmtool.core.release_notes import ReleaseNotes, ResourceTally
 
 
 def format_json(report: Report) -> str:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from olmtool.core.findings import Finding, ReleaseNotes, Report
+from olmtool.core.findings import Finding, Report
+from olmtool.core.release_notes import ReleaseNotes
 from olmtool.report import notes, wording
 from olmtool.report.markup import code, fenced, inline, table
 
@@ -27,7 +28,7 @@ class _Entry(NamedTuple):
 
 
 def format_markdown(report: Report, limit: int = SIZE_LIMIT) -> str:
-    groups = wording.by_rule(notes.findings_to_show(report))
+    groups = wording.by_rule(wording.findings_to_show(report))
     parts = [f"## olmtool {wording.verdict(report)}: {wording.totals(report)}\n"]
     ending = _conclusion(report, report.notes) if report.notes else ""
     if report.notes:

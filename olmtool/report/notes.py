@@ -1,20 +1,10 @@
 """The wording of release notes, which text and Markdown share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from olmtool.core.findings import (
-    Answer,
-    Area,
-    Change,
-    Edit,
-    Finding,
-    HopVerdict,
-    ReleaseNotes,
-    Report,
-    ResourceTally,
-    Safety,
-)
+from olmtool.core.findings import Answer, HopVerdict
+from olmtool.core.release_notes import Area, Change, Edit, ReleaseNotes, ResourceTally, Safety
 from olmtool.core.wording import grouped
 from olmtool.report.wording import count
 
@@ -38,11 +28,6 @@ class Section(NamedTuple):
 
 def title(notes: ReleaseNotes) -> str:
     return f"{notes.answers.hop.source} -> {notes.answers.hop.target}"
-
-
-def findings_to_show(report: Report) -> Sequence[Finding]:
-    """Release notes name their one hop at the top, so the findings need not."""
-    return [f._replace(hop=None) for f in report.findings] if report.notes else report.findings
 
 
 def sections(notes: ReleaseNotes, *, whole: bool) -> Iterator[Section]:

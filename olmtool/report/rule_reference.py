@@ -9,7 +9,7 @@ from olmtool.core.findings import Severity
 from olmtool.core.platform import Target
 from olmtool.core.wording import grouped
 from olmtool.report.markup import code, inline, table
-from olmtool.report.text import format_table
+from olmtool.report.terminal import format_table
 
 _INTRODUCTION = """\
 # Rules

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from olmtool.core.findings import Finding, Hop, ModeAccess, Report, Severity, Skipped
 from olmtool.core.wording import grouped
@@ -11,14 +11,12 @@ TENANCY_COLUMNS = ("Install mode", "OperatorGroup", "Rights", "OLM v1")
 
 _NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 # What a terminal would obey, what reorders text, and what UTF-8 or XML cannot hold.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
 
 def visible(text: str) -> str:
     """The same number of characters, so that a column still points at its place."""
-    return _UNPRINTABLE.sub("�", text).replace("\t", " ")
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, "�", text).replace("\t", " ")
 
 
 def one_line(text: str) -> str:
@@ -28,6 +26,11 @@ def one_line(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def findings_to_show(report: Report) -> Sequence[Finding]:
+    """Release notes name their one hop at the top, so the findings need not."""
+    return [f._replace(hop=None) for f in report.findings] if report.notes else report.findings
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

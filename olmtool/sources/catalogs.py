@@ -13,7 +13,7 @@ from olmtool.core.openshift import OpenShiftRelease, release_of_folder
 from olmtool.core.tree import DiskTree, Tree
 from olmtool.rules.subjects import Shelf
 
-_OLM_SCHEMA = re.compile(
+_OLM_SCHEMA = (
     r"""(?im)(?:^|[{,\r])[ \t]*["']?schema["']?\s*:\s*["']?"""
     r"""olm\.(?:package|channel|bundle|depr|templ|semver)"""
 )
@@ -63,7 +63,7 @@ class CatalogSource(NamedTuple):
 
 def is_catalog_file(file: SourceFile) -> bool:
     """By its text, so that a catalog with a syntax error is still reported as one."""
-    if file.mentions("olm.") and _OLM_SCHEMA.search(file.text):
+    if file.mentions("olm.") and re.search(_OLM_SCHEMA, file.text):
         return True
     # One that is no text at all can be told only by its name.
     stem = file.name.partition(".")[0]

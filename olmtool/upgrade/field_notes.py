@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from olmtool.core.findings import Area, Change, Edit
+from olmtool.core.release_notes import Area, Change, Edit
 from olmtool.crd.changes import Each, FieldPath, field_text
 from olmtool.crd.values import (
     DOCUMENTATION,

@@ -8,8 +8,9 @@ from olmtool.bundle.grants import Access, Scope, read_access
 from olmtool.bundle.model import Bundle
 from olmtool.bundle.properties import condition_text, declared_dependencies, gvk_in
 from olmtool.core.document import Node
-from olmtool.core.findings import Answer, Area, Bump, Change, Edit, HopVerdict, ReleaseNotes, Safety
+from olmtool.core.findings import Answer, HopVerdict
 from olmtool.core.platform import Target
+from olmtool.core.release_notes import Area, Bump, Change, Edit, ReleaseNotes, Safety
 from olmtool.core.versions import Version
 from olmtool.upgrade.field_notes import field_changes
 from olmtool.upgrade.transition import Transition

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from olmtool.core.document import Node
-from olmtool.core.findings import Finding, ResourceTally, Skipped
+from olmtool.core.findings import Finding, Skipped
+from olmtool.core.release_notes import ResourceTally
 from olmtool.crd.model import CRD_KIND, Gvk
 from olmtool.rules.bundle.unread import unread_manifest
 from olmtool.rules.crd_changes.pairs import converted_by_csv
