@@ -230,7 +230,7 @@ class SemverTemplate(EditableTemplate):
         return document
 
     def _keeping(self, images: Mapping[str, Sequence[str]]) -> Json:
-        document = copied(self.file.root.mapping)
+        document: dict[str, Any] = copied(self.file.root.mapping)
         for tier, items in self._tiers.items():
             if items:
                 section = document[_key(document, tier)]

@@ -125,7 +125,7 @@ class EditableCatalog:
         nodes = self._nodes(package)
         for node in nodes:
             require_editable(node)
-        return copied([node.mapping for node in nodes])
+        return [copied(node.mapping) for node in nodes]
 
     def change(
         self,

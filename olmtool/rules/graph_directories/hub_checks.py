@@ -12,7 +12,7 @@ from olmtool.core.ranges import Range
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.versions import Version
 from olmtool.core.wording import series
-from olmtool.rules.graph_directories.siblings import listing, siblings
+from olmtool.rules.graph_directories.siblings import listing, siblings, siblings_by
 from olmtool.rules.pipeline.ci_config import fbc_unknown
 from olmtool.rules.pipeline.exemptions import hub_check
 from olmtool.rules.subjects import SUBMISSION, Submission
@@ -49,8 +49,9 @@ def replaces_unavailable(submission: Submission) -> Iterator[Fault | Skip]:
         yield fbc_unknown(package.config)
         return
     version = node.text.partition(".v" if ".v" in node.text else ".")[2]
-    others = [member for member in siblings(package) if member.entry.name != csv.name]
-    target = next((m for m in others if version == _version_in(m.entry.name)), None)
+    of_version = siblings_by(package, _version_of).get(version, ())
+    target = next((member for member in of_version if member.entry.name != csv.name), None)
+    successors = siblings_by(package, _replaced_by).get(csv.name, ())
     if version == _version_in(csv.name):
         yield Fault(f"{csv.name} replaces its own version", node, "name the release before it")
     elif target is None and len(siblings(package)) < len(package.bundles):
@@ -58,7 +59,7 @@ def replaces_unavailable(submission: Submission) -> Iterator[Fault | Skip]:
     elif target is None:
         message = f"the package has no bundle with the version of {node.text}"
         yield Fault(message, node, "name a published release, or remove `spec.replaces`")
-    elif not any(member.entry.replaces == csv.name for member in others):
+    elif all(member.entry.name == csv.name for member in successors):
         for own in members_of([bundle]):
             yield from _catalog_faults(own, target, package, node)
 
@@ -148,8 +149,7 @@ def dangling_bundle(submission: Submission) -> Iterator[Fault | Skip]:
     """
     yield from _unknown_mode(submission)
     for package, channel in _judged_channels(submission):
-        members, edges = listing(package, channel), _edges(package, channel)
-        names = [member.entry.name for old, member in enumerate(members[:-1]) if not edges[old]]
+        members, names = listing(package, channel), _dead_ends(package, channel)
         if names and len(siblings(package)) < len(package.bundles):
             yield Skip(f"a bundle of {package.path} has no CSV that loads, and may have the edge")
         elif names and (at := (head := members[-1].entry).at):
@@ -160,6 +160,12 @@ def dangling_bundle(submission: Submission) -> Iterator[Fault | Skip]:
                 bundle=head.name,
                 affects=frozenset(f"{channel}/{name}" for name in names),
             )
+
+
+@remembered(16)
+def _dead_ends(package: PackageDirectory, channel: str) -> list[str]:
+    members, edges = listing(package, channel), _edges(package, channel)
+    return [member.entry.name for old, member in enumerate(members[:-1]) if not edges[old]]
 
 
 def _unknown_mode(submission: Submission) -> Iterator[Skip]:
@@ -206,6 +212,14 @@ def _npm_sees(version: Version, skip_range: Range) -> bool:
 def _named_edges(member: Member) -> list[Node]:
     at = member.entry.at
     return [node for node in (at.replaces, *at.skips) if node.text] if at else []
+
+
+def _replaced_by(member: Member) -> str:
+    return member.entry.replaces
+
+
+def _version_of(member: Member) -> str:
+    return _version_in(member.entry.name)
 
 
 def _version_in(name: str) -> str:

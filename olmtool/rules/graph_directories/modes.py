@@ -8,7 +8,7 @@ from olmtool.catalog.release_config import RELEASE_CONFIG_FILE, read_release_con
 from olmtool.core.findings import Severity
 from olmtool.core.rule import Fault, Skip
 from olmtool.core.wording import series
-from olmtool.rules.graph_directories.siblings import listing, siblings
+from olmtool.rules.graph_directories.siblings import listing, name_of, siblings_by
 from olmtool.rules.subjects import PACKAGE, SUBMISSION, Submission
 from olmtool.upgrade.covering import covers
 from olmtool.upgrade.from_directory import bundle_entry, directory_mode, members_of
@@ -47,7 +47,7 @@ def duplicate_name(submission: Submission) -> Iterator[Fault]:
     bundle, csv, package, _ = submission
     if package is None or directory_mode(package.config) not in (Mode.REPLACES, Mode.SEMVER):
         return
-    first = next((member for member in siblings(package) if member.entry.name == csv.name), None)
+    first = next(iter(siblings_by(package, name_of).get(csv.name, ())), None)
     if first and first.bundle.tree.name != bundle.tree.name:
         yield Fault(
             f"{first.bundle.path} already has the name {csv.name}",
@@ -79,9 +79,9 @@ def ignored_edge(submission: Submission) -> Iterator[Fault]:
         advice = f"remove it, or give the same edge in {RELEASE_CONFIG_FILE}"
     else:
         return
-    known = {member.entry.name: member.release for member in siblings(package)}
+    known = siblings_by(package, name_of)
     for node, names in ((entry.at.replaces, [entry.replaces]), (entry.at.skips, entry.skips)):
-        releases: list[Release] = [known[name] for name in names if name in known]
+        releases: list[Release] = [known[name][-1].release for name in names if name in known]
         lost = [old.name for old in releases if not any(covers(edges, old) for edges in real)]
         if real and lost:
             message = f"`{node.dotted_path}` makes no edge from {series(lost)}, as {source}"
