@@ -103,3 +103,7 @@ def test_without_an_input_stdin_is_not_read():
 def test_importing_the_package_loads_nothing_else():
     script = "import sys, olmtool; print([m for m in sys.modules if m.startswith('olmtool.')])"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=REPOSITORY) == b"[]\n"
+
+
+def test_equal_runs_give_equal_reports():
+    assert olmtool.validate(REPOSITORY / "bundle") == olmtool.validate(REPOSITORY / "bundle")

@@ -37,7 +37,7 @@ def place_in_json(holder: Node, path: KeyPath) -> Location:
 
 @remembered(8)  # Releases share their examples, and one may have many faults.
 def _positions(text: str) -> Position:
-    return json_positions(text, 0)
+    return json_positions(text)
 
 
 def _offset(text: str, line: int, column: int) -> int:

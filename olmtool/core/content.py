@@ -5,7 +5,7 @@ Releases of an operator have nearly half of their bytes in files that an earlier
 
 import bisect
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from weakref import WeakValueDictionary
 
 from olmtool.core.secrets import SecretLines
@@ -66,15 +66,24 @@ class Content:
     def _locate(self, document: int) -> Position:
         parsed = self.outcome[0]
         if parsed.json_offsets is not None:
-            return json_positions(self.text, parsed.json_offsets[document])
+            return json_positions(self.text, *self._starts[document])
         if parsed.blocks is not None:
-            return block_positions(parsed.blocks, document)
+            return block_positions(parsed.blocks, *self._starts[document])
         if document >= len(self._reference_positions):
             from olmtool.core.yaml.reference_positions import yaml_positions
 
             # A catalog's channels precede megabytes of bundles, which are seldom needed.
             self._reference_positions = yaml_positions(self.text, 2 * document + 1)
         return self._reference_positions[document]
+
+    @cached_property
+    def _starts(self) -> list[tuple[int, int]]:
+        """The offset and the line of each document."""
+        parsed = self.outcome[0]
+        text = parsed.blocks.text if parsed.blocks else self.text
+        offsets = parsed.blocks.starts if parsed.blocks else parsed.json_offsets or []
+        lines = accumulate(text.count("\n", *between) for between in pairwise([0, *offsets]))
+        return list(zip(offsets, lines, strict=True))
 
     def excerpt(self, line: int) -> str | None:
         """The line with this number; None if there is none, or if it may show a secret."""

@@ -1,6 +1,6 @@
 """The result of a validation, which every output format draws on."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -115,8 +115,8 @@ class Report(NamedTuple):
     fail_on: Severity = Severity.ERROR
     checked: tuple[str, ...] = ()
     """The path of each thing that was checked."""
-    rules: Callable[[], Sequence[RuleDoc]] = tuple
-    """Gives the rules that ran."""
+    rules: Iterable[RuleDoc] = ()
+    """The rules that ran."""
     tenancy: tuple[Tenancy, ...] = ()
     waived: int = 0
     """How many findings the waivers hid."""

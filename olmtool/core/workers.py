@@ -36,21 +36,24 @@ def map_on_cores(
     if jobs > 1:
         return _in_processes(work, pieces, jobs, progress or _unheard)
     results = []
-    try:
-        for piece in pieces:
-            results.append(_then_collect(work, piece) if len(pieces) > 1 else work(piece))
-            (progress or _unheard)(len(results), len(pieces))
-    finally:
-        gc.unfreeze()
+    for piece in pieces:
+        results.append(_then_collect(work, piece) if len(pieces) > 1 else work(piece))
+        (progress or _unheard)(len(results), len(pieces))
     return results
 
 
 def _then_collect(work: Callable[[_Piece], _Result], piece: _Piece) -> _Result:
     """Files and their nodes refer to each other, and would pile up from piece to piece."""
-    gc.freeze()  # so that the collection walks only what this piece leaves
-    result = work(piece)
-    forget_all()
-    gc.collect()
+    may_freeze = gc.get_freeze_count() == 0  # unless a program that calls the API has done so
+    if may_freeze:
+        gc.freeze()  # so that the collection walks only what this piece leaves
+    try:
+        result = work(piece)
+        forget_all()
+        gc.collect()
+    finally:
+        if may_freeze:
+            gc.unfreeze()
     return result
 
 

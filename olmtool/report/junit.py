@@ -16,7 +16,7 @@ def format_junit(report: Report) -> str:
     for rule, reason in report.skipped:
         SubElement(_add_case(suite, rule, reason), "skipped", message=one_line(reason))
     mentioned = {each.rule for each in report.findings} | {each.rule for each in report.skipped}
-    for clean in report.rules():
+    for clean in report.rules:
         if clean.id not in mentioned:
             _add_case(suite, clean.id, clean.summary)
 

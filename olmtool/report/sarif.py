@@ -24,7 +24,7 @@ _Json = dict[str, Any]
 
 
 def format_sarif(report: Report) -> str:
-    rules = {rule.id: _rule(rule) for rule in report.rules()}
+    rules = {rule.id: _rule(rule) for rule in report.rules}
     for finding in report.findings:
         rules.setdefault(finding.rule, {"id": finding.rule})
     index = {id: position for position, id in enumerate(rules)}

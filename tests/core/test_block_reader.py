@@ -1,13 +1,14 @@
 """The fast reader gives the reference reader's values and positions, or gives up."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from olmtool.core.document import SourceFile
 from olmtool.core.yaml.block_memo import MEMO
-from olmtool.core.yaml.block_positions import block_positions
 from olmtool.core.yaml.block_reader import read_blocks
-from olmtool.core.yaml.block_scalars import Unusual
+from olmtool.core.yaml.block_scalars import MOST_REPEATS, Unusual
 from olmtool.core.yaml.reference import parse_with_libyaml
 from olmtool.core.yaml.reference_positions import yaml_positions
 from tests.support.outside import FULL, unpacked
@@ -105,14 +106,14 @@ def spelt_out(position):
 def is_taken(text, with_positions=True):
     """Whether the fast reader takes the text, in which case it must agree with the reference."""
     try:
-        values, source = read_blocks(text)
+        values, _ = read_blocks(text)
     except Unusual:
         return False
-    expected = parse_with_libyaml(text)
+    expected, file = parse_with_libyaml(text), SourceFile("f.yaml", text.encode())
     assert (repr(values), ()) == (repr(expected.values), expected.repeated_keys), text
     for index, position in enumerate(yaml_positions(text) if with_positions else ()):
         if values[index] is not None:
-            assert spelt_out(block_positions(source, index)) == spelt_out(position), text
+            assert spelt_out(file.positions(index)) == spelt_out(position), text
     return True
 
 
@@ -136,6 +137,29 @@ def test_leaves_the_rest_to_the_reference(text):
     assert not is_taken(text)
 
 
+@pytest.mark.parametrize("count", [MOST_REPEATS - 2, MOST_REPEATS, MOST_REPEATS + 2])
+@pytest.mark.parametrize(
+    ("before", "repeated", "after"),
+    [
+        ("a:", "\n#", "\n b: 1"),
+        ("a: |\n x", "\n #", "\nb: 1"),
+        ("a: |+\n x", "\n", "\nb: 1"),
+        ("a: '", "''", "'"),
+        ('a: "', "\\n", '"'),
+    ],
+)
+def test_a_long_run_is_read_whole_or_handed_over(before, repeated, after, count):
+    assert is_taken(before + repeated * count + after) or count >= MOST_REPEATS
+
+
+def test_threads_can_share_the_positions_of_a_file():
+    content = "".join(f"key{number}: 1\n" for number in range(20_000)).encode()
+    files = [SourceFile("f.yaml", content) for _ in range(4)]
+    nodes = [file.root["key19999"] for file in files]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda node: node.location.line, nodes)) == [20_000] * 4
+
+
 def test_a_block_that_was_read_before_is_the_same_object():
     first = read_blocks(SAMPLE)[0][0]
     second = read_blocks(SAMPLE.replace("Widget", "Gadget"))[0][0]
@@ -147,10 +171,10 @@ def test_a_block_that_was_read_before_is_the_same_object():
 
 
 def test_positions_outlast_the_memo():
-    source = read_blocks(SAMPLE)[1]
+    position = SourceFile("f.yaml", f"{SAMPLE}# of this test alone".encode()).positions(0)
     MEMO.clear()
 
-    assert spelt_out(block_positions(source, 0)) == spelt_out(yaml_positions(SAMPLE)[0])
+    assert spelt_out(position) == spelt_out(yaml_positions(SAMPLE)[0])
 
 
 def test_agrees_with_the_reference_on_published_files():

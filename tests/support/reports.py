@@ -74,7 +74,7 @@ def varied_report():
         (whole_file, note, *repeats, upgrade),
         tuple(Skipped(f"csv/{name}", "tea/0.9.0 has no CSV that loads") for name in "abcd"),
         checked=("tea",),
-        rules=lambda: (
+        rules=(
             RuleDoc("csv/name", Severity.ERROR, "The CSV has a name.", ""),
             RuleDoc("csv/owned-crd-missing", Severity.ERROR, "Owned CRDs ship.", "OLM waits."),
         ),

@@ -1,7 +1,6 @@
 """From the outcomes of rules to a report: waivers first, then the baseline."""
 
-from collections.abc import Collection, Iterable, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from olmtool.actions.bundle_options import Setting, Settings
@@ -54,7 +53,7 @@ class Reporting:
             skipped,
             self._fail_on,
             tuple(checked),
-            partial(_rule_docs, self.selection),
+            _RuleDocs(self.selection),
             waived=len(found) - len(unwaived),
             baselined=len(unwaived) - len(new),
         )
@@ -79,10 +78,21 @@ class Reporting:
         return beyond_baseline(findings, read_file(path), path)
 
 
-def _rule_docs(selection: Selection) -> list[RuleDoc]:
+class _RuleDocs:
     """Few formats list the rules, so they are all loaded only then."""
-    return [
-        RuleDoc(rule.id, selection.severity(rule), rule.summary, rule.explanation)
-        for rule in all_rules().values()
-        if rule in selection
-    ]
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
+
+    def __iter__(self) -> Iterator[RuleDoc]:
+        return (
+            RuleDoc(rule.id, self._selection.severity(rule), rule.summary, rule.explanation)
+            for rule in all_rules().values()
+            if rule in self._selection
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _RuleDocs) and list(self) == list(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))

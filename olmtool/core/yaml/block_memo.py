@@ -20,6 +20,7 @@ _LOOKAHEAD = 2
 """The reader sees this much past a block, to tell a `- ` that continues it from a key."""
 _ENDING = 64
 _MOST_LOOKALIKES = 8
+_MOST_OPENINGS = 200_000
 _MOST_CHARACTERS = 48 * 1024 * 1024
 
 
@@ -63,7 +64,8 @@ class BlockMemo:
         if read[1] + _LOOKAHEAD >= len(text):
             return  # the end of a text has rules of its own
         if (alike := self.blocks.get(opening)) is None:
-            self.blocks[opening] = [(text, start, read)]
+            if len(self.blocks) < _MOST_OPENINGS:
+                self.blocks[opening] = [(text, start, read)]
         else:
             self.blocks[opening] = [*alike[1 - _MOST_LOOKALIKES :], (text, start, read)]
 

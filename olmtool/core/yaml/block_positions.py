@@ -4,17 +4,20 @@ The reader steps over each value, which costs little for a block that it remembe
 """
 
 import re
+import threading
 from collections.abc import Iterator, Mapping
 
 from olmtool.core.yaml.block_reader import BlockReader, BlockText, key_of, match_entry, match_item
 from olmtool.core.yaml.block_scalars import quoted
 from olmtool.core.yaml.positions import Position, Span, span_at
 
+_STEPPING = threading.Lock()
+"""Files with the same bytes share their positions, whichever thread reads them."""
 
-def block_positions(source: BlockText, document: int) -> Position:
-    """Of a document that is not empty."""
-    start = source.starts[document]
-    return _collection(source, start, span_at(source.text, start, 0, 0), None, 0)
+
+def block_positions(source: BlockText, start: int, line: int) -> Position:
+    """Of the document that starts at this offset, on this line."""
+    return _collection(source, start, span_at(source.text, start, start, line), None, 0)
 
 
 def _collection(
@@ -38,12 +41,14 @@ class _Children(Mapping[str | int, Position]):
 
     def __getitem__(self, step: str | int) -> Position:
         if step not in self._placed:
-            self._read_up_to(step)
+            with _STEPPING:
+                self._read_up_to(step)
             self._placed[step] = self._place(*self._lines[step])
         return self._placed[step]
 
     def __iter__(self) -> Iterator[str | int]:
-        self._read_up_to(None)
+        with _STEPPING:
+            self._read_up_to(None)
         return iter(self._lines)
 
     def __len__(self) -> int:

@@ -8,22 +8,36 @@ line that belongs nowhere ends them all, and is noticed once, where the document
 """
 
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from olmtool.core.limits import MAX_NESTING
 from olmtool.core.yaml.block_memo import MEMO, OPENING
-from olmtool.core.yaml.block_scalars import Unusual, block_text, plain_line, plain_lines, quoted
+from olmtool.core.yaml.block_scalars import (
+    MOST_REPEATS,
+    Unusual,
+    block_text,
+    plain_line,
+    plain_lines,
+    quoted,
+)
 from olmtool.core.yaml.scalars import scalar_text
 
 # Line ends, empty lines and comments. The group is the indentation of what follows them.
-_GAP = r"(?:\n( *)(?:#.*)?)+"
-_VALUE = rf"(?: +([^ \n#].*)| +#.*| *){_GAP}"
-match_entry = re.compile(rf"([^:\n]++(?::[^ \n][^:\n]*+)*):{_VALUE}").match
+_GAP = rf"(?:\n( *+)(?:#.*+)?){{1,{MOST_REPEATS}}}(?!\n)"
+_VALUE = rf"(?: ++([^\n#].*+)| ++#.*+| *+){_GAP}"
+match_entry = re.compile(rf"([^:\n]++(?::[^ \n][^:\n]*+){{0,9}}):{_VALUE}").match
 match_item = re.compile(rf"(-){_VALUE}").match
-_match_gap = re.compile(rf"(?: +#.*| *){_GAP}").match
-# The lines below a scalar's first, and their indentation.
-_BODY = r"(\n+({}){}.*(?:\n\2.*|\n *(?=\n))*)" + _GAP
-_match_body = re.compile(_BODY.format(" +", r"[^ \t\n]")).match
+_match_gap = re.compile(rf"(?: ++#.*+| *+){_GAP}").match
+
+
+def _body_matcher(indentation: str, first: str) -> Callable[[str, int], re.Match[str] | None]:
+    """Its groups are the lines below a scalar's first, their indentation, and that of the gap."""
+    lines = rf"\n++({indentation}){first}.*+(?:\n\2.*+|\n *+(?=\n)){{0,{MOST_REPEATS}}}"
+    return re.compile(f"({lines})(?:{_GAP})?").match
+
+
+_match_body = _body_matcher(" ++", r"[^\t\n]")
 
 _PRINTABLE_ASCII = bytes([9, 10, *range(32, 127)])
 _LONGEST_WORD = len("false")
@@ -183,7 +197,7 @@ class BlockReader:
         if header[1:] in ("", "-", "+"):
             match = _match_body
         elif header[1] in "123456789" and header[2:] in ("", "-", "+"):
-            match = re.compile(_BODY.format(f" {{{indent + int(header[1])}}}", ".")).match
+            match = _body_matcher(f" {{{indent + int(header[1])}}}", ".")
         else:
             raise Unusual
         body = self._body(match(self.text, line_end), indent)
@@ -191,8 +205,10 @@ class BlockReader:
         return block_text(header, body[1] if lacks_line_feed else f"{body[1]}\n", body[2])
 
     def _body(self, body: re.Match[str] | None, indent: int) -> re.Match[str]:
-        if body is None or len(body[2]) <= indent:
+        if body is None or len(body[2]) <= indent or body[3] is None:
             raise Unusual
+        if len(body[1]) > MOST_REPEATS and body[1].count("\n") > MOST_REPEATS:
+            raise Unusual  # it may go on
         self.at, self.indent = body.end(), len(body[3])
         return body
 

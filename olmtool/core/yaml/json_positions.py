@@ -11,9 +11,9 @@ _read = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).raw
 _BETWEEN = r"[\s,:]*"
 
 
-def json_positions(text: str, offset: int) -> Position:
-    """Of the value at `offset`, in a text that is known to parse."""
-    return _position(text, _next_token(text, offset), None, 0, 0)
+def json_positions(text: str, offset: int = 0, line: int = 0) -> Position:
+    """Of the value at this offset, on this line, in a text that is known to parse."""
+    return _position(text, _next_token(text, offset), None, offset, line)
 
 
 def _next_token(text: str, offset: int) -> int:

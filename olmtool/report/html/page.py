@@ -89,7 +89,7 @@ def _release_notes(report: Report) -> Iterator[str]:
 
 
 def _findings(groups: list[list[Finding]], report: Report) -> Iterator[str]:
-    summaries = {rule.id: rule.summary for rule in report.rules()}
+    summaries = {rule.id: rule.summary for rule in report.rules}
     for group in groups:
         first = group[0]
         is_open = first.severity is not Severity.INFO and len(group) <= _MOST_FINDINGS_UNFOLDED

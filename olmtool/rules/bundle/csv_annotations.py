@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from olmtool.bundle.format import SKIP_RANGE_ANNOTATION
 from olmtool.core.findings import Severity
@@ -38,6 +39,7 @@ def annotation_wrong_case(operator: Operator) -> Iterator[Fault]:
                 )
 
 
+@lru_cache(maxsize=4096)
 def _nearly(key: str, known: str) -> bool:
     """Equal but for punctuation, the `olm` prefix, and one slip of the fingers."""
     typed, meant = (re.sub(r"^olm|[-_./]", "", text.lower()) for text in (key, known))
