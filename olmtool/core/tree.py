@@ -129,6 +129,13 @@ class DiskTree(Tree):
     def file(self, relative: str) -> SourceFile:
         return read_file(os.path.join(self.directory, relative), self.show(relative))
 
+    def size(self, relative: str) -> int:
+        """0 for a file that cannot be read."""
+        try:
+            return os.path.getsize(os.path.join(self.directory, relative))
+        except OSError:
+            return 0
+
 
 class ListedTree(Tree, Generic[_Content]):
     """A tree whose paths are all known up front. A subclass says how a file is read."""

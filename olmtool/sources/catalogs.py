@@ -53,12 +53,12 @@ class CatalogSource(NamedTuple):
     """Set if it is known, without reading, to hold just that package."""
 
     def by_folder(self) -> list["CatalogSource"]:
-        """Empty unless it is one catalog on disk."""
-        place = self.places[0]
-        if self.package or not isinstance(place.content, DiskTree):
+        """The smallest first. Empty unless it is one catalog on disk."""
+        place, tree = self.places[0], self.places[0].content
+        if self.package or not isinstance(tree, DiskTree):
             return []
-        parts = (place._replace(only=files) for files in catalog_folders(place.content))
-        return [self._replace(places=(part,)) for part in parts]
+        folders = sorted(catalog_folders(tree), key=lambda files: sum(map(tree.size, files)))
+        return [self._replace(places=(place._replace(only=files),)) for files in folders]
 
 
 def is_catalog_file(file: SourceFile) -> bool:
