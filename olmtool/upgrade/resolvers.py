@@ -148,7 +148,7 @@ class OlmV1(Resolver):
 def v1_order(release: Release) -> tuple[Version | tuple[()], IdentifiersKey]:
     """OLM v1 reads build metadata as a release, and by default ignores an explicit one."""
     build = release.version.build if release.version else ""
-    return release.version or (), identifiers_key(build if is_release(build) else "")
+    return release.version or (), identifiers_key(build) if build and is_release(build) else ()
 
 
 def resolvers_of(graph: Graph) -> list[Resolver]:

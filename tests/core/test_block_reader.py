@@ -38,6 +38,7 @@ spec:
     # between entries
     flow: [a, {b: 1}]
     none: {}
+    words: [get, "", '*', 1, no ]
   plain: a long
     sentence, folded
 

@@ -39,6 +39,7 @@ def _body_matcher(indentation: str, first: str) -> Callable[[str, int], re.Match
 
 _match_body = _body_matcher(" ++", r"[^\t\n]")
 
+_WORD = r"""[A-Za-z0-9][A-Za-z0-9./_-]*|"[^"\\]*"|'[^']*'"""
 _PRINTABLE_ASCII = bytes([9, 10, *range(32, 127)])
 _LONGEST_WORD = len("false")
 _LONGEST_KEY = 1000
@@ -230,9 +231,15 @@ def key_of(typed: str) -> str:
 
 
 def _flow_collection(typed: str, depth: int) -> Any:
-    """One that ends on its line. Unless it is empty, it is left to the reference reader."""
-    if typed in ("{}", "[]"):
-        return {} if typed == "{}" else []
+    """One that ends on its line. All but a list of words is left to the reference reader."""
+    if depth >= MAX_NESTING:
+        raise Unusual
+    if typed.replace(" ", "") in ("{}", "[]"):
+        return {} if typed[0] == "{" else []
+    if typed[0] == "[" and typed[-1] == "]":
+        words = [word.strip(" ") for word in typed[1:-1].split(",")]
+        if all(re.fullmatch(_WORD, word) for word in words):
+            return [word[1:-1] if word[0] in "\"'" else plain_line(word) for word in words]
     from olmtool.core.yaml.reader import ParseError
     from olmtool.core.yaml.reference import parse_with_libyaml
 
