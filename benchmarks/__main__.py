@@ -7,7 +7,7 @@ import click
 
 from benchmarks.cases import CASES
 from benchmarks.data import Data
-from benchmarks.measure import BenchmarkError, Cost, compare, launchers
+from benchmarks.measure import BenchmarkError, Cost, NotInstalled, compare, launchers
 
 COLUMNS = ("Case", "Baseline", "Wall ratio", "CPU ratio", "Wall ms", "CPU ms", "Peak MB")
 
@@ -48,6 +48,9 @@ def main(names: tuple[str, ...], runs: int, archives: Path) -> None:
             try:
                 match = CASES[name](data)
                 ours, theirs = compare(match, runs)
+            except NotInstalled as error:
+                click.echo(_row(name, f"skipped: {error}", *[""] * (len(COLUMNS) - 2)))
+                continue
             except BenchmarkError as error:
                 raise click.ClickException(f"{name}: {error}") from error
             click.echo(_row(name, match.baseline.label, *_figures(ours, theirs)))

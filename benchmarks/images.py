@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.made_up import write_long_channel
-from benchmarks.measure import BenchmarkError, Command
+from benchmarks.measure import Command, NotInstalled
 
 _MEGABYTE = 1_000_000
 
@@ -25,7 +25,7 @@ def push_on_large_base(
 
     for program in ("docker-registry", "crane"):
         if not shutil.which(program):
-            raise BenchmarkError(f"{program} is not on PATH")
+            raise NotInstalled(f"{program} is not on PATH")
     servers = ExitStack()
     atexit.register(servers.close)
     source, target = (

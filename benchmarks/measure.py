@@ -27,6 +27,10 @@ class BenchmarkError(Exception):
     """A case cannot be measured."""
 
 
+class NotInstalled(BenchmarkError):
+    """A case needs a program that has no stand-in. The other cases go on."""
+
+
 class Command(NamedTuple):
     """One contender. Every run starts in a new directory that holds only `files`."""
 

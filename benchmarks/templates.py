@@ -8,14 +8,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.data import Data
-from benchmarks.measure import BenchmarkError
+from benchmarks.measure import NotInstalled
 
 
 def publish_template(data: Data, package: str, count: int) -> Path:
     """A basic template of the package's newest bundles. The registry runs until the exit."""
     for program in ("docker-registry", "opm"):
         if not shutil.which(program):
-            raise BenchmarkError(f"{program} is not on PATH")
+            raise NotInstalled(f"{program} is not on PATH")
     # Late, because what this process has loaded counts towards the peak of those that it starts.
     from olmtool.bundle.image import bundle_image
     from olmtool.catalog.package_directory import PackageDirectory
