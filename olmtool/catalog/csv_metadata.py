@@ -94,7 +94,7 @@ def embedded_csv(rendered: CatalogObject) -> Csv | None:
                 f"an {OBJECT_PROPERTY} of {rendered.get('name')} is not base64",
                 "render the bundle again",
             ) from None
-        if file.mentions(CSV_KIND) and file.root["kind"].text == CSV_KIND:
+        if file.mentions(CSV_KIND) and file.kind == CSV_KIND:
             return Csv.decode(file.root)
     return None
 

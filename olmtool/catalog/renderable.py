@@ -68,8 +68,7 @@ def require_renderable(bundle: Bundle, warn: Warn | None = None) -> Csv:
 def require_types(decoded: Decoded, *within: Node) -> Node:
     """The decoded node. opm decodes from JSON, so nothing turns a number into a string."""
     for departure in decoded.having(Problem.WRONG_TYPE, Problem.NON_STRING):
-        path = departure.node.path
-        if not within or any(path[: len(part.path)] == part.path[: len(path)] for part in within):
+        if not within or departure.node.touches(*within):
             fault = departure.type_fault()
             raise departure.node.error(fault.message, fault.help)
     return decoded.node
@@ -91,7 +90,7 @@ def _left_out(bundle: Bundle) -> Iterator[InputError]:
                 "only the first document of a manifest is read, and this is the second",
                 "move it to a file of its own",
             )
-        if file.documents and not file.root["kind"].text:
+        if file.documents and not file.kind:
             yield file.root.error(
                 f"{file.name} is no Kubernetes object: it has no `kind`",
                 f"add `kind`, or move the file out of {format.MANIFESTS_DIR}/",

@@ -168,6 +168,17 @@ class Node:
         """The keys and values of a mapping."""
         return ((key, self[key]) for key in self.mapping)
 
+    def below(self, path: KeyPath) -> "Node":
+        node = self
+        for step in path:
+            node = node[step]
+        return node
+
+    def touches(self, *others: "Node") -> bool:
+        """Whether it is one of the others, holds one, or lies inside one."""
+        path = self.path
+        return any(path[: len(other.path)] == other.path[: len(path)] for other in others)
+
     def with_value(self, value: Any) -> "Node":
         """Another value that is reported at this place, such as a normalised copy."""
         return Node(value, self.file, self.document, self.path)

@@ -20,9 +20,7 @@ def require_schema(root: Node, schema: Mapping[str, Any]) -> None:
 
 
 def _explain(root: Node, error: ValidationError) -> InputError:
-    node = root
-    for step in error.absolute_path:
-        node = node[step]
+    node = root.below(tuple(error.absolute_path))
     name = f"`{node.dotted_path}`" if node.path else "the file"
     expected: Any = error.validator_value
     schema: Any = error.schema

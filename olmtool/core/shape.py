@@ -164,8 +164,7 @@ class Decoded(NamedTuple):
     def failure_touching(self, *nodes: Node) -> Node | None:
         """A value of the wrong type that is one of the nodes, holds one, or lies inside one."""
         for failure in self.having(Problem.WRONG_TYPE) if self.departures else ():
-            path = failure.node.path
-            if any(path[: len(node.path)] == node.path[: len(path)] for node in nodes):
+            if failure.node.touches(*nodes):
                 return failure.node
         return None
 

@@ -93,8 +93,7 @@ class Crd:
     def mistyped(self, *nodes: Node) -> Node | None:
         """A value that the API server cannot decode, and that is, holds or lies in a node."""
         for value in self._mistyped:
-            path = value.path
-            if any(path[: len(node.path)] == node.path[: len(path)] for node in nodes):
+            if value.touches(*nodes):
                 return value
         return None
 

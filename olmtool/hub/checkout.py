@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from olmtool.core.cache import cache_directory
 from olmtool.core.errors import InputError, ProgramError
 from olmtool.core.programs import run_program
 from olmtool.core.signals import unwinding_on_termination
@@ -44,9 +45,7 @@ class Checkout:
     @classmethod
     def in_cache(cls, upstream: str, url: str, environment: Mapping[str, str]) -> Self:
         """A clone with no work tree, which downloads a file only when it is read."""
-        import platformdirs
-
-        directory = platformdirs.user_cache_path("olmtool", appauthor=False) / "hubs" / upstream
+        directory = cache_directory("hubs") / upstream
         directory.mkdir(parents=True, exist_ok=True)
         checkout = cls(directory, {**environment, "GIT_DIR": str(directory)})
         with locked(directory):

@@ -88,6 +88,4 @@ def _write(crd: Crd, version: str, stored: Resource) -> Admission:
 
 def _is_set(node: Node, path: KeyPath) -> bool:
     """False for a null, and for what only the old CRD's defaults put there."""
-    for step in path:
-        node = node[step]
-    return node.present
+    return node.below(path).present

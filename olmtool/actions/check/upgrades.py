@@ -82,8 +82,7 @@ class UpgradeChecker(BundleChecker):
             if (skip := unread_graph(shelf.catalog, name))
         }
         for skip in unread.values():
-            for rule in GRAPH.rules:
-                self._skip(rule.id, skip.reason)
+            self._add(Skipped(rule.id, skip.reason) for rule in self._selection.of(GRAPH))
         for upgrades in shelf_upgrades(shelves):
             if upgrades.graph.package not in unread:
                 by_package.setdefault(upgrades.graph.package, []).append(upgrades)

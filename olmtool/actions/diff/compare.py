@@ -55,7 +55,8 @@ def diff(
         further += found
     in_doubt = Aspect if unloaded else () if surely_valid else REFUSED
     answers = _amended(answers, further, set(in_doubt))
-    outcomes += (_as_selected(o, hop, selection) for o in further if o.rule in selection.ids)
+    selected = selection.ids
+    outcomes += (_as_selected(o, hop, selection) for o in further if o.rule in selected)
 
     # Such as a version that is no longer served: every answer is yes, yet its clients break.
     has_errors = any(isinstance(o, Finding) and o.severity is Severity.ERROR for o in outcomes)

@@ -23,7 +23,7 @@ def unread_manifest(bundle: Bundle, kind: str) -> Skip | None:
     """A skip if an object of the kind may be in a file that was refused."""
     for file in _refused_files(bundle):
         is_blank = not file.text.strip() and not file.name.startswith(".")
-        lost_its_kind = "apiVersion" in file.root and not file.root["kind"].text
+        lost_its_kind = "apiVersion" in file.root and not file.kind
         is_garbled = file.error is not None and "kind" not in file.text
         if (
             is_blank

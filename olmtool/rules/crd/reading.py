@@ -56,9 +56,7 @@ class Flaw(NamedTuple):
     help: str
 
     def fault(self, root: Node) -> Fault:
-        node = root
-        for step in (*self.site.path, *self.at):
-            node = node[step]
+        node = root.below((*self.site.path, *self.at))
         return Fault(f"{self.site.title} {self.predicate}", node, self.help)
 
 

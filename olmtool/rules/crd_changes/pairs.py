@@ -46,7 +46,7 @@ def _crds_not_in(bundle: Bundle, other: Bundle, also: set[str]) -> Iterator[Crd]
     """Those in files that the other bundle lacks, and those that are named."""
     for file, is_shared in files_against(bundle, other):
         is_wanted = not is_shared or any(map(file.mentions, also))
-        is_crd = is_wanted and file.mentions(CRD_KIND) and file.root["kind"].text == CRD_KIND
+        is_crd = is_wanted and file.mentions(CRD_KIND) and file.kind == CRD_KIND
         if is_crd and (not is_shared or _decoded(file).name in also):
             yield _decoded(file)
 

@@ -11,7 +11,7 @@ from olmtool.core.versions import parse_tolerant_version
 from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.model import CRD_V1, CRD_V1BETA1, Crd
 from olmtool.rules.crd_changes.pairs import crd_updates, readable_pairs, stored_versions
-from olmtool.rules.crd_changes.reporting import Memo, node_at, outcomes_of, unread_crds
+from olmtool.rules.crd_changes.reporting import Memo, outcomes_of, unread_crds
 from olmtool.rules.subjects import CRD, CRD_HOP
 from olmtool.upgrade.transition import Transition
 
@@ -124,7 +124,7 @@ def invalid(transition: Transition) -> Iterator[Fault | Skip]:
         for message, (path, advice) in _flaws(new).items():
             if old is None or message not in _flaws(old):
                 message = f"{new.name or 'a CRD'} is invalid: {message}"
-                yield Fault(message, node_at(new, path), advice, breaks=REFUSED)
+                yield Fault(message, new.node.below(path), advice, breaks=REFUSED)
     yield from unread_crds(transition)
 
 

@@ -4,10 +4,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from olmtool.bundle.model import Bundle
-from olmtool.core.document import Node
 from olmtool.core.memo import remembered
 from olmtool.core.rule import Fault, Skip
-from olmtool.core.yaml.reader import KeyPath
 from olmtool.crd.model import CRD_KIND, Crd
 from olmtool.rules.crd_changes.pairs import (
     converted_by_csv,
@@ -63,7 +61,7 @@ def _faults(transition: Transition) -> Mapping[str, list[Fault]]:
         for change in _changes(transition, old, new):
             fault = Fault(
                 change.message,
-                node_at(new, change.at),
+                new.node.below(change.at),
                 change.help,
                 change.severity,
                 witness=change.witness,
@@ -90,13 +88,6 @@ def _changes(transition: Transition, old: Crd, new: Crd) -> tuple["CrdChange", .
     return _CHANGES.get((old, new), context, lambda: compare_crds(pair))
 
 
-def node_at(crd: Crd, path: KeyPath) -> Node:
-    node = crd.node
-    for step in path:
-        node = node[step]
-    return node
-
-
 @remembered(2)
 def unread_crds(transition: Transition) -> tuple[Skip, ...]:
     crds = (crd for update in crd_updates(transition) for crd in update if crd)
@@ -117,7 +108,7 @@ def _refused_manifests(bundle: Bundle, other: Bundle) -> Iterator[str]:
         # A file that is cut short or empty may have lost the very line that names its kind.
         if file.error or not file.documents:
             yield f"{file.path} did not load, and may hold a {CRD_KIND}"
-        elif file.root["kind"].text in ("", "List") and (
+        elif file.kind in ("", "List") and (
             file.mentions(CRD_KIND) or file.mentions("apiextensions.k8s.io")
         ):
             yield f"{file.path} is no single object, and may hold a {CRD_KIND}"

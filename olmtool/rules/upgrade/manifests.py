@@ -21,7 +21,7 @@ def operators(transition: Transition) -> tuple[Operator, Operator]:
 def changed_objects(bundle: Bundle, other: Bundle, *kinds: str) -> dict[tuple[str, str], Node]:
     """By kind and name, the objects of `bundle` whose files `other` does not have as they are."""
     files = (file for file in _changed_files(bundle, other) if any(map(file.mentions, kinds)))
-    roots = (file.root for file in files if file.root["kind"].text in kinds)
+    roots = (file.root for file in files if file.kind in kinds)
     return {(root["kind"].text, root["metadata"]["name"].text): root for root in roots}
 
 
@@ -36,7 +36,7 @@ def changed_pairs(transition: Transition, *kinds: str) -> Iterator[tuple[Node, N
 def unread_change(transition: Transition, *kinds: str) -> Skip | None:
     """A skip if a file that differs did not load, and may hold one of the kinds."""
     for bundle, other in ((transition.new, transition.old), (transition.old, transition.new)):
-        if any(file.root["kind"].text in ("", "List") for file in _changed_files(bundle, other)):
+        if any(file.kind in ("", "List") for file in _changed_files(bundle, other)):
             for kind in kinds:
                 if skip := unread_manifest(bundle, kind):
                     return skip
@@ -46,10 +46,7 @@ def unread_change(transition: Transition, *kinds: str) -> Skip | None:
 def unread_spec(transition: Transition, *path: str) -> Skip | None:
     """A skip if either CSV has a wrong type in the field at that path below `spec`."""
     for _, csv, _ in operators(transition):
-        node = csv.spec
-        for step in path:
-            node = node[step]
-        if skip := unread_field(csv, node):
+        if skip := unread_field(csv, csv.spec.below(path)):
             return skip
     return None
 
